@@ -1,12 +1,14 @@
 """Which C++ compiler a program is."""
 
 import posixpath
+import re
 from contextlib import suppress
 from typing import Literal
 
 from gpudoctor.plugin import Host, Unknown
 
-from .versions import Dotted, search_dotted
+from .places import known_paths
+from .versions import Dotted, dotted, search_dotted
 
 
 def identify(host: Host, path: str) -> tuple[Literal["gcc", "clang"] | None, Dotted | None]:
@@ -17,8 +19,15 @@ def identify(host: Host, path: str) -> tuple[Literal["gcc", "clang"] | None, Dot
         version = search_dotted(r"\A.*?\) (\d+\.[\d.]+)", banner)
         if version and "Free Software Foundation" in banner:
             return "gcc", version
-    # Where nothing may run, Debian's links still end in a name with the version.
-    name = posixpath.basename(host.realpath(path))
-    if version := search_dotted(r"g(?:cc|\+\+)-(\d+)$", name):
-        return "gcc", version
-    return None, None
+    version = _gcc_version_in_files(host, host.realpath(path))
+    return ("gcc", version) if version else (None, None)
+
+
+def _gcc_version_in_files(host: Host, real: str) -> Dotted | None:
+    """Debian's links end in a name with the version. Elsewhere, its own folder is named for it."""
+    folder, name = posixpath.split(real)
+    if not re.search(r"g(cc|\+\+)$", name):
+        return search_dotted(r"g(?:cc|\+\+)-(\d+)$", name)
+    compilers = known_paths(host, posixpath.dirname(folder), "libexec/gcc/*/*/cc1plus")
+    versions = {dotted(path.split("/")[-2]) for path in compilers}
+    return versions.pop() if len(versions) == 1 else None

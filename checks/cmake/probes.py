@@ -94,6 +94,8 @@ def cmake(host: Host, project: CMakeProject, options: Options) -> CMake:
         if asked or project.needs_cuda
         else None
     )
+    if path and "/installs/cmake/" in path:  # a project's .tool-versions may have chosen it
+        return CMake(path, search_dotted(r"/installs/cmake/(\d+\.[\d.]*\d)", path))
     with suppress(Unknown):
         said = host.run([path, "--version"], timeout=5).stdout if path else None
         return CMake(path, search_dotted(r"cmake version (\d[\d.]*)", said))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from gpudoctor.plugin import frozen
 
-from ..base.cuda_releases import RENAMED
+from ..base.cuda_releases import RENAMED, misfit_rule
 from ..base.versions import Dotted
 
 
@@ -60,10 +60,13 @@ class NvccTargets:
     """The compute capabilities that the selected nvcc compiles for; None when it does not say."""
 
     capabilities: tuple[Dotted, ...] | None
+    version: Dotted | None = None  # of the toolkit, for the tables when nvcc does not say
 
     def misfit_rule(self, capability: Dotted) -> str | None:
-        """The rule for a capability that it does not list."""
-        if not self.capabilities or capability in self.capabilities:
+        """The rule for a capability that it does not compile for."""
+        if not self.capabilities:
+            return misfit_rule(self.version, capability) if self.version else None
+        if capability in self.capabilities:
             return None
         renamed = capability == RENAMED and max(self.capabilities) > RENAMED
         too_old = renamed or capability < min(self.capabilities)

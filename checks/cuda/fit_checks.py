@@ -5,7 +5,6 @@ from typing import Literal
 
 from gpudoctor.plugin import Evidence, Goals, Options, Problem, check
 
-from ..base.cuda_releases import misfit_rule
 from ..nvidia.facts import NvidiaDriver, NvidiaGpus
 from .facts import HostCompiler, NvccTargets, Toolkits
 
@@ -36,10 +35,7 @@ def nvcc_knows_the_gpus(
         return
     listed = targets.capabilities if targets else None
     for gpu, capability in gpus.with_capability:
-        if targets and listed:
-            rule = targets.misfit_rule(capability)
-        else:
-            rule = misfit_rule(toolkit.version, capability)
+        rule = (targets or NvccTargets(None, toolkit.version)).misfit_rule(capability)
         if rule is None:
             continue
         severity: Literal["warning", "info"] | None = None

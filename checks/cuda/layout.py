@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-from contextlib import suppress
 from typing import BinaryIO, Literal
 
 from gpudoctor.plugin import Host, Unknown, decode, extractor
@@ -108,10 +107,12 @@ def _kind(host: Host, root: str) -> Literal["system", "distribution", "conda", "
 def _version(host: Host, root: str, includes: tuple[str, ...], nvcc: str | None) -> Dotted | None:
     # conda and pip install nvcc apart from the headers, so the two can differ, and nvcc decides.
     if nvcc:
-        with suppress(Unknown):
+        try:
             said = host.run([nvcc, "--version"], timeout=5).stdout
-            if version := search_dotted(r"release (\d+\.\d+)", said):
-                return version
+        except Unknown:
+            said = host.try_extract(_banner, nvcc)
+        if version := search_dotted(r"release (\d+\.\d+)", said):
+            return version
     for folder in includes:
         for header, macro in (("cuda.h", "CUDA_VERSION"), ("cuda_runtime_api.h", "CUDART_VERSION")):
             if number := defines(host, f"{folder}/{header}", macro).get(macro):
@@ -122,6 +123,13 @@ def _version(host: Host, root: str, includes: tuple[str, ...], nvcc: str | None)
         or (search_dotted(r"(?:cuda-|CUDA/v)(\d+\.\d+)$", root) if nvcc or includes else None)
     )
     return stated and stated.series
+
+
+@extractor("nvcc-banner")
+def _banner(file: BinaryIO) -> str | None:
+    """The line that --version would print."""
+    found = re.search(rb"Cuda compilation tools, release \d+\.\d+", file.read(128 << 20))
+    return found[0].decode() if found else None
 
 
 @extractor("cuda-version-json")

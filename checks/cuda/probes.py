@@ -96,12 +96,14 @@ def _is_stray_link(host: Host, nvcc: str) -> bool:
 @probe
 def nvcc_targets(host: Host, toolkits: Toolkits) -> NvccTargets:
     toolkit = toolkits.selected
+    if toolkit is None or toolkit.nvcc is None:
+        return NvccTargets(None)
+    listed: list[str] = []
     with suppress(Unknown):
-        if toolkit and toolkit.nvcc and toolkit.nvcc not in host.breakdowns():
+        if toolkit.nvcc not in host.breakdowns():
             listed = host.run([toolkit.nvcc, "--list-gpu-arch"], timeout=5).stdout.split()
-            found = {capability_of(name) for name in listed if name.startswith("compute_")}
-            return NvccTargets(tuple(sorted(filter(None, found))) or None)
-    return NvccTargets(None)
+    found = {capability_of(name) for name in listed if name.startswith("compute_")}
+    return NvccTargets(tuple(sorted(filter(None, found))) or None, toolkit.version)
 
 
 @probe

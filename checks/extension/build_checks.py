@@ -106,7 +106,8 @@ def architectures_are_known(
 def _without(builder: Builder, targets: NvccTargets) -> str | None:
     """The list, less what this nvcc cannot build."""
     entries = re.split(r"[; ]", builder.arch_list or "")
-    return ";".join(e for e in entries if dotted(e) in (targets.capabilities or ())) or None
+    kept = (e for e in entries if (capability := dotted(e)) and not targets.misfit_rule(capability))
+    return ";".join(kept) or None
 
 
 @check

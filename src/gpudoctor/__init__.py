@@ -1,8 +1,7 @@
 """Finds the root cause of a broken GPU toolchain, and the fix for this machine."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+# Nothing is imported yet: under `python -m`, a project's own typing.py would be found first.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import check, explain
     from .errors import InputError
@@ -10,6 +9,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
+        from importlib import import_module
+
         if name not in __all__:
             raise AttributeError(f"module 'gpudoctor' has no attribute {name!r}")
         home = {"InputError": ".errors", "Finding": ".findings", "Report": ".findings"}

@@ -31,11 +31,10 @@ def open_target(
             raise InputError(f"--python {options.python}: no such interpreter or environment")
     if project is not None and not host.is_dir(project := host.absolute(project)):
         raise InputError(f"--project {options.project}: no such folder")
-    return host, replace(
-        options,
-        python=python,
-        project=project or host.system().cwd,
-    )
+    options = replace(options, python=python, project=project or host.system().cwd)
+    if isinstance(host, LiveHost):
+        host.set_trust(options)
+    return host, options
 
 
 def open_snapshot(path: str, given: Options) -> tuple[Host, Options]:

@@ -47,7 +47,7 @@ def test_crash_garbage_and_silence():
 def test_missing_is_not_unstartable(tmp_path):
     tool = program(tmp_path, "tool", "")
     tool.write_text("#!/no/such/interpreter\n")
-    assert LiveHost().run([str(tool)]).status == "unstartable"
+    assert LiveHost({"PATH": str(tmp_path)}).run([str(tool)]).status == "unstartable"
     assert LiveHost().run([str(tmp_path / "other")]).status == "missing"
 
 

@@ -21,6 +21,17 @@ DEFAULT_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/
 Question = tuple[str, ...]
 
 
+class FoundByName(str):
+    """The path of a program that a probe has searched for by its name."""
+
+
+def path_in(question: Question) -> str | None:
+    """The file or link whose contents the question asks for."""
+    if question[0] == "extract":
+        return question[2]
+    return question[1] if question[0] in ("read", "readlink", "realpath") else None
+
+
 class Host(ABC):
     """A machine. Paths are absolute, with forward slashes. Any call may raise Unknown."""
 
@@ -116,7 +127,10 @@ class Host(ABC):
         output worth keeping. `label` stands for all of these in a snapshot. A run that
         breaks down joins `breakdowns`, unless it is `judged` by the caller, as a labelled one is.
         `is_stuck` is shown the output so far, now and then, and can end the wait early.
+
+        Raises Unknown for what a project holds or names; see trust.py.
         """
+        self._vet_name(argv[0])
         question = [label] if label else [*argv, *(json.dumps(x) for x in (env, keep) if x)]
         self._allow(timeout)
         launch = Launch(argv, timeout, env or {}, files, keep, is_stuck)
@@ -124,6 +138,15 @@ class Host(ABC):
         if run.status not in ("exited", "missing") and not (judged or label):
             self._breakdowns[tuple(argv)] = run
         return run
+
+    def may_run(self, path: str) -> bool:
+        """False for a program or library that `run` would refuse, so that another can be chosen."""
+        with suppress(Unknown):
+            return bool(self._ask("may_run", path))
+        return True
+
+    def _vet_name(self, program: str) -> None:  # noqa: B027
+        """Its refusal is not recorded, since another probe may run the same command rightly."""
 
     def breakdowns(self) -> Mapping[str, Run]:
         """By program, the first run so far that hung, crashed, flooded or did not start."""
@@ -212,7 +235,7 @@ class Host(ABC):
         for path in paths:
             stat = self.stat(path + suffix)
             if stat and stat.kind == "file" and "x" in stat.access:
-                return path + suffix
+                return path + suffix if "/" in name else FoundByName(path + suffix)
         return None
 
 

@@ -36,6 +36,9 @@ class FileHost(Host):
     def _process(self) -> dict[str, Any] | None:
         return None
 
+    def _may_run(self, path: str) -> bool:
+        return True
+
     def _stat(self, path: str) -> dict[str, object] | None:
         try:
             located = self._locate(path)

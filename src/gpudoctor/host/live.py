@@ -7,9 +7,11 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 
+from ..options import Options
 from .children import Account, run_child
 from .files import FileHost
 from .records import Launch
+from .trust import Trust
 
 
 class LiveHost(FileHost):
@@ -18,6 +20,12 @@ class LiveHost(FileHost):
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._environment = os.environ if environment is None else environment
+        self._trust: Trust | None = Trust(self._environment, [_working_folder()], None)
+
+    def set_trust(self, options: Options) -> None:
+        """With --deep, the user lets the project's programs run too."""
+        folders = [options.project, self.system().cwd]
+        self._trust = None if options.deep else Trust(self._environment, folders, options.python)
 
     def _locate(self, path: str, follow: bool = True) -> str:
         return path
@@ -31,7 +39,16 @@ class LiveHost(FileHost):
     def _env(self, name: str) -> str | None:
         return self._environment.get(name)
 
+    def _may_run(self, path: str) -> bool:
+        return self._trust is None or self._trust.allows(path, self._record.copy())
+
+    def _vet_name(self, program: str) -> None:
+        if self._trust:
+            self._trust.vet_name(program, self._record.copy())
+
     def _run(self, launch: Launch, *_key: str) -> dict[str, object]:
+        if self._trust:
+            self._trust.vet(launch, self._record.copy())
         merged = {**self._environment, "LC_ALL": "C", "LANGUAGE": None, **launch.env}
         environment = {name: value for name, value in merged.items() if value is not None}
         run = run_child(
@@ -43,10 +60,6 @@ class LiveHost(FileHost):
         return asdict(run)
 
     def _system(self) -> dict[str, object]:
-        try:
-            cwd = _forward(os.getcwd())
-        except OSError:
-            cwd = None
         posix = os.name == "posix"
         return {
             "os": {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform),
@@ -54,7 +67,7 @@ class LiveHost(FileHost):
             "kernel": platform.release(),
             "uid": os.geteuid() if posix else None,
             "gids": sorted({os.getegid(), *os.getgroups()}) if posix else [],
-            "cwd": cwd,
+            "cwd": _working_folder(),
             "own_prefix": _forward(sys.prefix) if sys.prefix != sys.base_prefix else None,
         }
 
@@ -64,6 +77,13 @@ class LiveHost(FileHost):
         affinity = getattr(os, "sched_getaffinity", None)
         cpus = len(affinity(0)) if affinity else psutil.cpu_count() or 1
         return {"cpus": cpus, "memory": psutil.virtual_memory().total}
+
+
+def _working_folder() -> str | None:
+    try:
+        return _forward(os.getcwd())
+    except OSError:
+        return None
 
 
 def _forward(path: str) -> str:
