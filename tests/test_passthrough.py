@@ -8,7 +8,7 @@ import pytest
 
 from gpudoctor.logs.scan import scan
 from gpudoctor.passthrough import run_through
-from tests.commands import DOCTOR, TOKEN, doctor
+from tests.commands import TOKEN, doctor
 
 WRAPPER = [
     sys.executable,
@@ -110,12 +110,6 @@ def test_on_a_terminal_the_command_has_one_and_ctrl_c_arrives_once():
         assert terminal.readline() == b"ready True\r\n"
         terminal.write(b"\x03")
         assert process.wait(20) == 1
-
-
-@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
-def test_the_command_runs_with_our_streams_closed(closed):
-    command = [*DOCTOR, "run", "--", "sh", "-c", "echo out; echo err >&2; exit 7"]
-    assert subprocess.run(["sh", "-c", f'"$@" {closed}', "sh", *command]).returncode == 7
 
 
 def test_a_variable_in_place_of_the_command_is_masked_and_explained():

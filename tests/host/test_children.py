@@ -64,7 +64,7 @@ def test_no_temporary_folder_is_unknown(monkeypatch, tmp_path):
 
 def test_no_child_starts_once_the_doctor_is_exiting(monkeypatch):
     monkeypatch.setattr(children, "_exiting", threading.Event())
-    children._kill_all()
+    children.kill_all()
     with pytest.raises(Unknown, match="exiting"):
         run("true")
 

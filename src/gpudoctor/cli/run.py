@@ -14,9 +14,6 @@ if TYPE_CHECKING:
     from ..logs.model import Scan
     from ..logs.sources import Source
 
-# Someone stopped the command, so there is no failure to explain.
-_STOPPED = [getattr(signal, name, 0) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")]
-
 
 def run(
     command: Annotated[
@@ -32,7 +29,7 @@ def run(
     from ..inputs import machine_behind_log
     from ..logs.scan import scan
     from ..masking import masked
-    from ..passthrough import run_through
+    from ..passthrough import has_failed, run_through
     from ..rules.matching import patterns
     from ..shipped import adopt
 
@@ -50,7 +47,7 @@ def run(
             return error
 
     code, scanned = run_through(command, scan_output)
-    if code and scanned and not any(code in (-n, 128 + n) for n in _STOPPED if n):
+    if scanned and has_failed(code):
         # Whatever happens to us, the exit code is the command's.
         try:
             if isinstance(scanned, Exception):
@@ -66,9 +63,17 @@ def run(
 
 
 def _end_as(code: int) -> NoReturn:
-    """A shell stops a loop on Ctrl-C only if the command died of the signal."""
-    if -code in _STOPPED and code:
+    """Callers tell a signal from an exit code: a shell stops a loop only for a real Ctrl-C."""
+    if code < 0 and os.name == "posix":
+        import resource
+
+        from ..host.children import kill_all
+
+        kill_all()
+        # Our core must not replace the command's. At a limit of 0, Linux still pipes one out.
+        hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+        resource.setrlimit(resource.RLIMIT_CORE, (1 if hard else 0, hard))
         with suppress(OSError, ValueError):
             signal.signal(-code, signal.SIG_DFL)
-            os.kill(os.getpid(), -code)
+        os.kill(os.getpid(), -code)
     raise typer.Exit(code if code >= 0 else 128 - code)

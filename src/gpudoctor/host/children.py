@@ -152,7 +152,7 @@ def _kill(child: "subprocess.Popen[bytes]") -> None:
 
 
 @atexit.register
-def _kill_all() -> None:
+def kill_all() -> None:
     _exiting.set()
     for starting in list(_starting):
         starting.wait(_DRAIN_SECONDS)
