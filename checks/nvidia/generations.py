@@ -26,6 +26,7 @@ _DEVICE_IDS = (
     (0x06C0, 0x06DF, "Fermi", "2.0"),
     (0x0DC0, 0x0F06, "Fermi", "2.1"),
     (0x0FC0, 0x0FFF, "Kepler", "3.0"),
+    (0x102D, 0x102D, "Kepler", "3.7"),  # the Tesla K80, ahead of the range that it lies in
     (0x1001, 0x103F, "Kepler", "3.5"),
     (0x1040, 0x117F, "Fermi", "2.1"),
     (0x1180, 0x11FF, "Kepler", "3.0"),
@@ -54,18 +55,21 @@ _DEVICE_IDS = (
 )
 # For pasted output, which has names alone. The first that matches wins.
 _NAMES = (
-    (r"RTX 50[5-9]0|RTX PRO \d+ Blackwell", "Blackwell", "12.0"),
+    (r"RTX 50[5-9]0|RTX PRO \d+ (\d+GB )?Blackwell|RTX 6000D", "Blackwell", "12.0"),
+    (r"\bGB10\b", "Blackwell", "12.1"),
+    (r"\bG?B300\b", "Blackwell", "10.3"),
     (r"\bG?B200\b", "Blackwell", "10.0"),
-    (r"RTX 40[5-9]0|Ada Gen|\bL(4|20|40S?)\b", "Ada Lovelace", "8.9"),
+    (r"RTX 40[5-9]0|RTX 3050 A\b|Ada Gen|\bL(4|20|40S?)\b", "Ada Lovelace", "8.9"),
     (r"\b(G?H200|H100|H800|H20)\b", "Hopper", "9.0"),
     (r"\b(A100|A800|A30)\b", "Ampere", "8.0"),
-    (r"RTX 30[5-9]0|RTX A\d+\b|\bA(10G?|16|40)\b", "Ampere", "8.6"),
+    (r"RTX (2050|30[5-9]0)|RTX A\d+\b|\bA(10G?|16|40)\b", "Ampere", "8.6"),
     (r"RTX 20[6-8]0|GTX 16[3-6]0|Quadro RTX|TITAN RTX|\bT4\b", "Turing", "7.5"),
     (r"\bV100|TITAN V\b", "Volta", "7.0"),
     (r"\bP100\b", "Pascal", "6.0"),
     (r"GTX? 10[3-8]0|Tesla P40?\b|Quadro P\d+|TITAN Xp", "Pascal", "6.1"),
     (r"GTX 9[5-8]0\b|Tesla M[46]0", "Maxwell", "5.2"),
-    (r"Tesla K[248]0", "Kepler", "3.5"),
+    (r"Tesla K80", "Kepler", "3.7"),
+    (r"Tesla K[24]0", "Kepler", "3.5"),
 )
 # The CUDA that each driver branch came with, for when nvidia-smi cannot say.
 _BRANCH_CUDA = {
@@ -96,7 +100,10 @@ _BRANCH_CUDA = {
     590: "13.1",
     595: "13.2",
     610: "13.3",
+    615: "13.4",
+    620: "13.5",
 }
+_BRANCH_WIDTH = 5  # Windows drivers count on within their branch: 621.01 belongs to 620.
 
 
 def generation_of(device_id: int | None, name: str = "") -> Generation | None:
@@ -107,7 +114,7 @@ def generation_of(device_id: int | None, name: str = "") -> Generation | None:
 
 
 def cuda_of_driver(version: Dotted | None) -> Dotted | None:
-    if version is None or version.major > max(_BRANCH_CUDA):
+    if version is None or version.major >= max(_BRANCH_CUDA) + _BRANCH_WIDTH:
         return None
     branches = [branch for branch in _BRANCH_CUDA if branch <= version.major]
     return dotted(_BRANCH_CUDA[max(branches)]) if branches else None
