@@ -6,12 +6,16 @@ from gpudoctor.plugin import derived
 
 from . import gfx as targets
 
+# The targets that most builds have kernels for.
+_USUAL = {"gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1102", "gfx1201"}
+
 
 @derived
 def gfx_override(gfx: str) -> str | None:
     """The usual stand-in, for a target that is not one itself."""
-    usual = targets.family(gfx.lower())[0]
-    return targets.as_override(usual) if usual != gfx.lower() else None
+    own = gfx.lower()
+    usual = targets.relative(own, _USUAL - {own}) if own != targets.family(own)[0] else None
+    return usual and targets.as_override(usual)
 
 
 @derived

@@ -17,6 +17,8 @@ _FAMILIES = {
     ),
     "gfx12-generic": ("gfx1201", "gfx1200"),
 }
+# These have 1,536 vector registers for each SIMD, and the rest of gfx11 has 1,024 (AMDGPU.td).
+_MORE_REGISTERS = ("gfx1100", "gfx1101", "gfx1151")
 
 
 def name(major: int, minor: int, step: int) -> str:
@@ -40,8 +42,28 @@ def family(gfx: str) -> tuple[str, ...]:
     return next((members for members in _FAMILIES.values() if gfx in members), (gfx,))
 
 
+def runs_code_of(gfx: str, other: str) -> bool:
+    """gfx11.5 adds instructions to those of gfx11.0, and gfx1011 to 1013 to those of gfx1010."""
+    if other not in family(gfx):
+        return False
+    if other in ("gfx1011", "gfx1012"):
+        return gfx in ("gfx1011", "gfx1012")
+    return other == gfx or (other != "gfx1013" and parts(other)[1] <= parts(gfx)[1])
+
+
+def needs_more_registers(gfx: str, other: str) -> bool:
+    """Whether the largest kernels that were built for `other` do not fit this GPU."""
+    return other in _MORE_REGISTERS and gfx not in _MORE_REGISTERS
+
+
 def relative(gfx: str, among: Collection[str]) -> str | None:
-    return next((member for member in family(gfx) if member in among), None)
+    """The closest target whose code this GPU runs: by its registers, then by its instructions."""
+
+    def distance(other: str) -> tuple[bool, bool]:
+        return (other in _MORE_REGISTERS) != (gfx in _MORE_REGISTERS), other[:-1] != gfx[:-1]
+
+    candidates = (other for other in family(gfx) if other in among and runs_code_of(gfx, other))
+    return min(candidates, key=distance, default=None)
 
 
 def targets_in(text: str) -> frozenset[str]:

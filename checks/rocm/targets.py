@@ -52,6 +52,7 @@ def kernels_serve_each_gpu(
                 library=lacking.name,
                 relative=relative,
                 gfx_override=gfx.as_override(relative),
+                larger=relative if gfx.needs_more_registers(gpu.gfx, relative) else None,
                 variable=f"{OVERRIDE}_{gpu.node}" if mixed and gpu.node else OVERRIDE,
             )
         elif (lacking and not relative) or (not libraries and gfx.parts(gpu.gfx)[0] < 9):
@@ -76,7 +77,7 @@ def _judge_override(
     if claimed is None:
         yield Problem("rocm.override-invalid", evidence, variable=name, value=value)
         return
-    if claimed not in gfx.family(real):
+    if not gfx.runs_code_of(real, claimed):
         reason = f"{claimed} has other instructions, so kernels fault, hang or give wrong values."
     elif served is not None and claimed not in served and (relative or real in served):
         reason = f"The installed libraries have no kernels for {claimed}."

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gpudoctor.host.live import LiveHost
 from gpudoctor_checks.rocm import bundles, gfx, tools
+from gpudoctor_checks.rocm.derive import gfx_override
 from gpudoctor_checks.rocm.facts import AmdGpu, RocmSettings
 from gpudoctor_checks.rocm.selection import visible
 from tests import binaries
@@ -72,3 +73,30 @@ def test_library_serves_what_most_of_its_bundles_do(pack, tmp_path, monkeypatch)
 def test_parsers_find_no_gpu_in_other_text(text):
     assert tools.rocminfo(text).gpus == tools.amd_smi(text).gpus == ()
     assert all(gpu.gfx is None for gpu in tools.rocm_smi(text).gpus)
+
+
+@pytest.mark.parametrize(
+    ("target", "installed", "closest"),
+    [
+        ("gfx1103", "gfx1100 gfx1101 gfx1102", "gfx1102"),
+        ("gfx1150", "gfx1100 gfx1102 gfx1151", "gfx1102"),
+        ("gfx1152", "gfx1100 gfx1102 gfx1150 gfx1151", "gfx1150"),
+        ("gfx1101", "gfx1100 gfx1102", "gfx1100"),
+        ("gfx1151", "gfx1100 gfx1102", "gfx1100"),
+        ("gfx1103", "gfx1100 gfx1150", "gfx1100"),
+        ("gfx1103", "gfx1150 gfx1151", None),
+        ("gfx1010", "gfx1012", None),
+    ],
+)
+def test_the_closest_target_has_the_same_registers_and_no_more_instructions(
+    target, installed, closest
+):
+    assert gfx.relative(target, installed.split()) == closest
+
+
+@pytest.mark.parametrize(
+    ("target", "override"),
+    [("gfx1103", "11.0.2"), ("gfx1150", "11.0.2"), ("gfx1101", "11.0.0"), ("gfx1100", None)],
+)
+def test_the_override_for_a_log(target, override):
+    assert gfx_override(target) == override
