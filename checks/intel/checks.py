@@ -26,7 +26,7 @@ def _needs_xpu(goals: Goals, env: PythonEnv | None) -> bool:
 
 
 def _main_gpus(intel: IntelGpus) -> list[IntelGpu]:
-    cards = [gpu for gpu in intel.gpus if not gpu.pci.address.startswith("0000:00:")]
+    cards = [gpu for gpu in intel.gpus if gpu.discrete]
     return cards or list(intel.gpus)
 
 
@@ -71,7 +71,7 @@ def gpus_have_a_driver(
         if pci.driver or not (_needs_xpu(goals, env) or (family and family.discrete)):
             continue
         evidence = Evidence(f"{family.name if family else pci.label} has no driver", pci.address)
-        if family and kernel and kernel < family.kernel:
+        if family and family.kernel and kernel and kernel < family.kernel:
             yield Problem(
                 "intel.kernel-too-old",
                 evidence,

@@ -12,7 +12,7 @@ from ..base.versions import Dotted
 class Family:
     name: str
     driver: str
-    kernel: Dotted  # the first that binds to it without force_probe
+    kernel: Dotted | None  # the first that binds to it without force_probe, where that is known
     discrete: bool = False
 
 
@@ -22,6 +22,11 @@ class IntelGpu:
     family: Family | None
     memory_window: int | None  # bytes in the BAR that maps its memory
     render_nodes: tuple[str, ...]
+
+    @property
+    def discrete(self) -> bool:
+        """A processor's own graphics sit on bus 0."""
+        return self.family.discrete if self.family else not self.pci.address.startswith("0000:00:")
 
 
 @frozen

@@ -15,6 +15,7 @@ from .facts import Family, IntelGpu, IntelGpus, IntelSettings, IntelTools, Level
 # By PCI id, from intel/compute-runtime's devices_base.inl of August 2026. The kernel version is
 # consulted only for a GPU that has no driver.
 _FAMILIES = {
+    "0bd.|0b6[9e]": Family("Data Center GPU Max", "i915", None, discrete=True),
     "56[9abc].": Family("Arc A-series or Flex", "i915", dotted_of(6, 2), discrete=True),
     "7d(4[05]|[5d]5)": Family("Meteor Lake", "i915", dotted_of(6, 7)),
     "64[2ab]0": Family("Lunar Lake", "xe", dotted_of(6, 12)),

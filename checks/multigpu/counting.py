@@ -38,7 +38,7 @@ def count(
     driven = {
         "nvidia": len(nvidia.working if smi.path else cards),
         "amd": len({gpu.address or gpu.node for gpu in reds if not gpu.integrated}),
-        "intel": sum(bool(g.family and g.family.discrete and g.render_nodes) for g in blues),
+        "intel": sum(bool(g.discrete and g.render_nodes) for g in blues),
     }
     on_bus = {name: len(pci.gpus(name)) if pci else 0 for name in driven}
     vendor = max(driven, key=lambda name: (driven[name], on_bus[name]))
