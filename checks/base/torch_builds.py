@@ -23,6 +23,7 @@ class CudaBuild:
     last_torch: Pair
     oldest_gpu: Pair
     newest_gpu_major: int
+    has_torchaudio: bool = True
 
     @property
     def tag(self) -> str:
@@ -35,10 +36,11 @@ class CudaBuild:
         return all(self.oldest_gpu <= g.parts and g.major <= self.newest_gpu_major for g in gpus)
 
 
-# In order of preference: those that still get new releases come first.
+# Among builds that reach the same torch, the earlier one is preferred.
 CUDA_BUILDS = (
     CudaBuild((13, 0), (2, 9), (2, 14), (7, 5), 12),
-    CudaBuild((13, 2), (2, 12), (2, 16), (7, 5), 12),
+    # https://github.com/pytorch/pytorch/issues/193651
+    CudaBuild((13, 2), (2, 12), (2, 16), (7, 5), 12, has_torchaudio=False),
     CudaBuild((12, 6), (2, 6), (2, 14), (5, 0), 9),
     CudaBuild((12, 8), (2, 7), (2, 11), (7, 5), 12),
     CudaBuild((11, 8), (2, 0), (2, 7), (3, 7), 9),
@@ -64,6 +66,9 @@ PYPI_BUILDS = (
 )
 # Before this series, PyPI's torch for ARM was for the CPU. For Windows it still is.
 FIRST_PYPI_CUDA_ON_ARM = (2, 11)
+# The builds for ARM start at this CUDA, and have no kernels for GPUs older than this.
+FIRST_CUDA_ON_ARM = (12, 6)
+OLDEST_GPU_ON_ARM = (8, 0)
 
 
 def series_for(build: CudaBuild, python: Dotted | None) -> Pair | None:
@@ -99,11 +104,16 @@ def suitable_builds(
     driver_cuda: Dotted | None,
     python: Dotted | None,
     among: Sequence[CudaBuild] = CUDA_BUILDS,
+    with_torchaudio: bool = True,
 ) -> list[CudaBuild]:
-    return [
-        build
+    """Best first: one that has all the packages, and then the one with the newest torch."""
+    newest = {
+        build: series
         for build in among
         if build.serves(gpus)
         and (driver_cuda is None or build.cuda[0] <= driver_cuda.major)
-        and series_for(build, python)
-    ]
+        and (series := series_for(build, python))
+    }
+    return sorted(
+        newest, key=lambda b: (b.has_torchaudio or not with_torchaudio, newest[b]), reverse=True
+    )

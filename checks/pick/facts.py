@@ -20,6 +20,11 @@ class Setup:
     env: PythonEnv
     torch: Torch
     torch_has_new_abi: bool | None
+    is_old_jetson: bool  # before JetPack 7, the builds for ARM servers do not run on one
+
+    @property
+    def is_arm(self) -> bool:
+        return self.processor == "aarch64"
 
     @property
     def python(self) -> tuple[int, ...]:

@@ -3,14 +3,15 @@
 from gpudoctor.plugin import Choice, picker
 
 from .facts import Setup
+from .routes import installs
 from .wording import (
     choice,
     conda_cuda,
     cpu_reason,
     cuda_reason,
-    installs,
     no_cuda,
     no_python,
+    not_for_jetson,
     nothing,
 )
 
@@ -93,7 +94,7 @@ def cupy(setup: Setup) -> Choice:
         "cupy",
         name,
         cuda_reason(setup, major),
-        installs(setup, name + "[ctk]" * whole, conda=("cupy", conda_cuda(major)), remove=others),
+        installs(setup, name + "[ctk]" * whole, conda=("cupy", conda_cuda(major)), replace=others),
         None if whole else f"It needs the CUDA {major} toolkit on the system.",
         wheel=f"cupy_cuda{major}x-*-{setup.python_tag}-*.whl",
     )
@@ -109,22 +110,27 @@ def onnxruntime(setup: Setup) -> Choice:
         name = f"onnxruntime-{'directml' if setup.os == 'windows' else provider}"
         why = f"It is the build for the {setup.gpu}."
         needs = "It uses the system's ROCm and MIGraphX." if name.endswith("migraphx") else None
-        return choice("onnxruntime", name, why, installs(setup, name, remove=present), needs)
+        return choice("onnxruntime", name, why, installs(setup, name, replace=present), needs)
     if setup.vendor != "nvidia":
         return _for_cpu("onnxruntime", setup)
-    if setup.python < (3, 10):
-        return no_python("onnxruntime", setup, "3.10 or newer")
-    majors = [m for m in setup.cuda_majors if m == 12 or (m == 13 and setup.python >= (3, 11))]
-    if not majors or setup.oldest_gpu < (6, 0):
-        return no_cuda("onnxruntime", setup, (6, 0), 12)
+    if setup.is_old_jetson:
+        return not_for_jetson("onnxruntime")
+    # 1.27 moved to CUDA 13, with an extra that cannot be installed. Wheels for ARM start at 1.29.
+    releases = {13: ">=1.29"} if setup.is_arm else {13: ">=1.28", 12: ">=1.21,<1.27"}
+    python, gpu = ((3, 11), (7, 5)) if setup.is_arm else ((3, 10), (6, 0))
+    if setup.python < python:
+        return no_python("onnxruntime", setup, "{}.{} or newer".format(*python))
+    majors = [m for m in setup.cuda_majors if m in releases and (m < 13 or setup.python >= (3, 11))]
+    if not majors or setup.oldest_gpu < gpu:
+        return no_cuda("onnxruntime", setup, gpu, min(releases))
     major = majors[0]
-    requirement = "onnxruntime-gpu[cuda,cudnn]" + (">=1.28" if major == 13 else ">=1.21,<1.27")
+    requirement = "onnxruntime-gpu[cuda,cudnn]" + releases[major]
     conda = ("onnxruntime=*=*cuda*", conda_cuda(major))
     return choice(
         "onnxruntime",
         f"onnxruntime-gpu for CUDA {major}",
         cuda_reason(setup, major),
-        installs(setup, requirement, *_cudnn_cap(setup), conda=conda, remove=present),
+        installs(setup, requirement, *_cudnn_cap(setup), conda=conda, replace=present),
         "Call onnxruntime.preload_dlls() before the first session, so that it finds these "
         "libraries.",
     )
@@ -157,13 +163,13 @@ def llama_cpp_python(setup: Setup) -> Choice:
             "VULKAN",
             f"Its CUDA wheels do not suit the {setup.gpu} with this driver.",
         )
-    remove = [name] if name in setup.env.packages else []
+    stale = [name] if name in setup.env.packages else []
     # PyPI has only its source, which would quietly compile for the CPU.
     index = (f"--only-binary={name}", "--extra-index-url", f"{_LLAMA_INDEX}/{tag}")
-    routes = installs(setup, name, *index, remove=remove)
+    routes = installs(setup, name, *index, replace=stale)
     if switch and setup.os != "windows":
         variables, remark = f"CMAKE_ARGS=-DGGML_{switch}=on", "or, where no wheel fits, compile it"
         routes += installs(
-            setup, name, "--no-cache-dir", remove=remove, variables=variables, remark=remark
+            setup, name, "--no-cache-dir", replace=stale, variables=variables, remark=remark
         )[:1]
     return choice(name, tag, why, routes, note)

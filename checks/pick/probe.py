@@ -1,8 +1,9 @@
 """The machine, as far as it decides a choice of build."""
 
-from gpudoctor.plugin import probe
+from gpudoctor.plugin import Host, probe
 
 from ..base.facts import Machine, PythonEnv
+from ..base.versions import search_dotted
 from ..cuda.facts import Toolkits
 from ..intel.facts import Family, IntelGpus
 from ..nvidia.facts import NvidiaDriver, NvidiaGpus
@@ -14,10 +15,12 @@ from .facts import Setup
 # Ryzen AI and Core Ultra. The graphics of older processors have no builds.
 _CAPABLE_INTEGRATED_AMD = ("gfx1150", "gfx1151")
 _CAPABLE_INTEGRATED_INTEL = ("Meteor", "Lunar", "Panther")
+_LAST_L4T_OF_JETPACK_6 = 36
 
 
 @probe
 def setup(
+    host: Host,
     machine: Machine,
     env: PythonEnv,
     torch: Torch,
@@ -50,6 +53,7 @@ def setup(
     else:
         vendor, name = "none", "no GPU"
     toolkit = toolkits.selected if toolkits else None
+    l4t = search_dotted(r"\bR(\d+)", host.try_read("/etc/nv_tegra_release", 300))
     return Setup(
         os=machine.os,
         processor=machine.architecture or "x86_64",
@@ -62,6 +66,7 @@ def setup(
         env=env,
         torch=torch,
         torch_has_new_abi=abi.is_new if abi else None,
+        is_old_jetson=l4t is not None and l4t.major <= _LAST_L4T_OF_JETPACK_6,
     )
 
 

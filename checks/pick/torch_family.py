@@ -6,8 +6,9 @@ from gpudoctor.plugin import Choice, Route, Wanted, picker
 
 from ..base import torch_builds as table
 from .facts import Setup
+from .routes import installs
 from .torch_plan import FLASH_ATTN_TORCH, TorchPlan, installed_suits, plan_torch
-from .wording import choice, conda_cuda, cuda_reason, installs, no_cuda, no_python, nothing
+from .wording import choice, conda_cuda, cuda_reason, no_cuda, no_python, nothing
 
 _FLASH_ATTN = "2.8.3"
 _FLASH_ATTN_RELEASE = (
@@ -25,8 +26,8 @@ def _label(plan: TorchPlan) -> str:
 def _routes(setup: Setup, plan: TorchPlan, *more: str, conda: tuple[str, ...] = ()) -> list[Route]:
     # An installer leaves a torch that is already there alone, whatever the index.
     present = [name for name in _COMPANIONS if name in setup.env.packages]
-    remove = [] if plan.installed else present
-    words = (plan.requirement, *dict.fromkeys([*more, *remove[1:]]))
+    stale = [] if plan.installed else present
+    words = (plan.requirement, *dict.fromkeys([*more, *stale[1:]]))
     by_backend = plan.tag is not None and not plan.tag.startswith("rocm")
     major = plan.cuda.major if plan.cuda else 0
     return installs(
@@ -35,7 +36,7 @@ def _routes(setup: Setup, plan: TorchPlan, *more: str, conda: tuple[str, ...] = 
         *plan.index,
         uv=(*words, f"--torch-backend={plan.tag}") if by_backend else None,
         conda=("pytorch-gpu", *conda, conda_cuda(major)) if major >= 12 and not plan.pin else (),
-        remove=remove,
+        replace=stale,
     )
 
 

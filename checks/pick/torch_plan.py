@@ -5,7 +5,7 @@ from gpudoctor.plugin import Choice, Wanted, frozen
 from ..base import torch_builds as table
 from ..base.versions import Dotted, dotted, dotted_of
 from .facts import Setup
-from .wording import cpu_reason, cuda_reason, no_cuda, no_python, nothing
+from .wording import cpu_reason, cuda_reason, no_cuda, no_python, not_for_jetson, nothing
 
 FLASH_ATTN_TORCH = ((2, 4), (2, 8))  # the series that its release 2.8.3 has wheels for
 _TAGS = {"apple": None, **table.OTHER_VENDORS}
@@ -66,9 +66,16 @@ def plan_torch(setup: Setup, wanted: Wanted, package: str) -> TorchPlan | Choice
 
 def _for_cuda(setup: Setup, wanted: Wanted, package: str) -> TorchPlan | Choice:
     gpus, python = setup.capabilities, setup.env.version
-    builds = table.suitable_builds(gpus, setup.driver_cuda, python)
+    if setup.is_old_jetson:
+        return not_for_jetson(package)
+    audio = "torchaudio" in setup.env.packages
+    builds = table.suitable_builds(gpus, setup.driver_cuda, python, with_torchaudio=audio)
     if not builds:
         return _why_none(setup, package)
+    if setup.is_arm:
+        builds = [build for build in builds if build.cuda >= table.FIRST_CUDA_ON_ARM]
+        if not builds or setup.oldest_gpu < table.OLDEST_GPU_ON_ARM:
+            return no_cuda(package, setup, table.OLDEST_GPU_ON_ARM, table.FIRST_CUDA_ON_ARM[0])
     if "flash-attn" in wanted.packages and setup.os == "linux" and setup.oldest_gpu >= (8, 0):
         last = dotted_of(*FLASH_ATTN_TORCH[1])
         for build in builds:

@@ -1,6 +1,5 @@
-"""The commands and reasons that all choices share."""
+"""The reasons that all choices share."""
 
-import shlex
 from collections.abc import Sequence
 
 from gpudoctor.plugin import Choice, Route
@@ -36,43 +35,6 @@ def nothing(package: str, why: str, *notes: str | None) -> Choice:
     )
 
 
-def installs(
-    setup: Setup,
-    *words: str,
-    uv: Sequence[str] | None = None,
-    conda: Sequence[str] = (),
-    remove: Sequence[str] = (),
-    variables: str = "",
-    remark: str = "",
-) -> list[Route]:
-    """The routes that this environment has, its own tool first. `uv` replaces `words` for uv."""
-    env = setup.env
-    python, first = env.interpreter or "python", []
-    if env.manager == "system":  # a distribution's own Python refuses pip
-        python, first, remove = (
-            ".venv/bin/python",
-            [shlex.join([python, "-m", "venv", ".venv"])],
-            (),
-        )
-
-    def route(tool: str, install: list[str], uninstall: list[str]) -> Route:
-        removal = [shlex.join([*uninstall, *remove])] if remove else []
-        return Route(tool, (*first, *removal, f"{variables} {shlex.join(install)}".strip()), remark)
-
-    pip, into = [python, "-m", "pip"], ["--python", python] if env.interpreter else []
-    routes = [
-        route(
-            "uv", ["uv", "pip", "install", *into, *(uv or words)], ["uv", "pip", "uninstall", *into]
-        )
-    ]
-    if env.manager != "uv":
-        routes.insert(0, route("pip", [*pip, "install", *words], [*pip, "uninstall", "-y"]))
-    if conda and env.kind == "conda" and env.prefix:
-        install = [env.conda_tool, "install", "-y", "-p", env.prefix, "-c", "conda-forge", *conda]
-        routes.append(Route("conda", (shlex.join(install),)))
-    return routes
-
-
 def conda_cuda(major: int) -> str:
     return f"cuda-version>={major},<{major + 1}"
 
@@ -103,6 +65,14 @@ def no_cuda(package: str, setup: Setup, gpu: tuple[int, int], major: int) -> Cho
         f"Driver {setup.driver} serves up to CUDA {setup.driver_cuda}; {package} needs CUDA "
         f"{major} on the {setup.gpu}.",
         f"Upgrade the driver to branch {MINIMUM_DRIVER[major]} or newer.",
+    )
+
+
+def not_for_jetson(package: str) -> Choice:
+    return nothing(
+        package,
+        "Its usual builds for ARM are for servers, and do not run on a Jetson before JetPack 7.",
+        "gpudoctor check --for torch names the index that has builds for this Jetson.",
     )
 
 

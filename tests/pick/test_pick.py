@@ -8,6 +8,8 @@ from tests.commands import doctor
 from tests.machines import FIXTURES
 from tests.pick.machines import PACKAGES, nvidia, picks
 
+SITE = "/home/dev/venv/lib/python3.12/site-packages"
+
 
 def commands(choice, tool="pip"):
     return "\n".join(c for route in choice.routes if route.tool == tool for c in route.commands)
@@ -16,7 +18,7 @@ def commands(choice, tool="pip"):
 @pytest.mark.parametrize(
     ("card", "branch", "package", "expected"),
     [
-        ("4090", 580, "torch", "whl/cu130"),
+        ("4090", 580, "torch", "whl/cu132"),
         ("4090", 535, "torch", "whl/cu126"),
         ("5090", 570, "torch", "whl/cu128"),
         ("1080", 580, "torch", "whl/cu126"),
@@ -71,10 +73,39 @@ def test_companions_go_with_the_installed_torch(catalog, tmp_path):
     assert "uninstall" not in commands(found["torchvision"])
 
 
-def test_a_torch_that_does_not_suit_is_removed_first(catalog, tmp_path):
+def test_a_torch_that_does_not_suit_is_replaced(catalog, tmp_path):
     choice = picks(catalog, tmp_path, "torch", nvidia("5090", 580), "torch-cuda")["torch"]
-    assert commands(choice).splitlines()[0].endswith("uninstall -y torch")
-    assert commands(choice, "uv").endswith("--torch-backend=cu130")
+    assert "whl/cu132 && /home/dev/venv/bin/python -m pip uninstall -y torch &&" in commands(choice)
+    assert commands(choice, "uv").endswith("--reinstall-package=torch torch --torch-backend=cu132")
+
+
+def test_torchaudio_keeps_torch_on_the_index_that_has_it(catalog, tmp_path):
+    files = {f"{SITE}/torchaudio-2.6.0.dist-info/METADATA": ""}
+    found = picks(catalog, tmp_path, "torch", nvidia("5090", 580), "torch-cuda", files=files)
+    assert "torchaudio --index-url https://download.pytorch.org/whl/cu130" in commands(
+        found["torch"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("card", "branch", "package", "expected"),
+    [
+        ("4090", 580, "onnxruntime", "onnxruntime-gpu[cuda,cudnn]>=1.29"),
+        ("4090", 570, "onnxruntime", "Upgrade the driver to branch 580"),
+        ("4090", 570, "torch", "whl/cu126"),
+        ("4090", 470, "torch", "Upgrade the driver to branch 525"),
+        ("1080", 580, "torch", "needs compute capability 8.0"),
+    ],
+)
+def test_arm_has_fewer_builds(catalog, tmp_path, card, branch, package, expected):
+    arm = {"machine": "aarch64"}
+    choice = picks(catalog, tmp_path, package, nvidia(card, branch), system=arm)[package]
+    assert expected in (commands(choice) or " ".join([choice.why, *choice.notes]))
+
+
+def test_a_jetson_keeps_its_own_builds(catalog, tmp_path):
+    found = picks(catalog, tmp_path, "torch torchvision onnxruntime", "jetson")
+    assert [choice.routes for choice in found.values()] == [(), (), ()]
 
 
 def test_packages_asked_for_together_agree(catalog, tmp_path):
