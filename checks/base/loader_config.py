@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Unknown, extractor, probe, variable
+from gpudoctor.plugin import Host, Inapplicable, extractor, probe, variable
 
 from .facts import BuildPaths, Loader, Machine
 
@@ -22,7 +22,7 @@ _NVCC_FLAGS = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 @probe
 def loader(host: Host, machine: Machine) -> Loader:
     if machine.os != "linux":
-        raise Unknown("libraries are only traced on Linux")
+        raise Inapplicable("libraries are only traced on Linux")
     library_path = re.split("[:;]", value) if (value := host.hint("LD_LIBRARY_PATH")) else []
     multiarch = (f"/lib/{machine.multiarch}", f"/usr/lib/{machine.multiarch}")
     is_debian = host.is_dir(multiarch[1])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, Literal
 
-from gpudoctor.plugin import Host, Options, Unknown, decode, extractor, probe, status
+from gpudoctor.plugin import Host, Options, Unknown, extractor, probe, read_text, status
 
 from .facts import CondaPackage, PythonEnv
 from .packages import installed_packages
@@ -68,7 +68,7 @@ def python_env(host: Host, options: Options) -> PythonEnv:
 
 @extractor("pyvenv")
 def _venv_settings(file: BinaryIO) -> dict[str, str]:
-    lines = (line.partition("=") for line in decode(file.read(1 << 16)).splitlines())
+    lines = (line.partition("=") for line in read_text(file).splitlines())
     settings = {key.strip().lower(): value.strip().replace("\\", "/") for key, _, value in lines}
     wanted = ("home", "version", "version_info", "uv", "include-system-site-packages")
     return {key: settings[key] for key in wanted if key in settings}
@@ -124,7 +124,7 @@ def _with_path_files(host: Host, sites: list[str]) -> Iterator[str]:
 
 @extractor("pth")
 def _path_entries(file: BinaryIO) -> list[str]:
-    lines = (line.strip() for line in decode(file.read(1 << 16)).splitlines())
+    lines = (line.strip() for line in read_text(file).splitlines())
     return [line for line in lines if line and not re.match(r"#|import\s", line)]
 
 

@@ -25,12 +25,21 @@ _KINDS = {
     **dict.fromkeys(("--extra-index-url", "-f", "--find-links"), "extra-index"),
     **dict.fromkeys(("-r", "--requirement"), "include"),
     **dict.fromkeys(("-c", "--constraint"), "constraints"),
+    **dict.fromkeys(("-e", "--editable"), "source"),
 }
+# These do not change which build of a pinned package is installed.
+_HARMLESS_OPTION = lazy_pattern(
+    r"--(pre|prefer-binary|only-binary|require-hashes|trusted-host|no-index|use-feature)"
+)
+_ARCHIVE = lazy_pattern(r"\.(tar(\.\w+)?|tgz|zip)$")
 
 
 @extractor("requirements-file")
 def requirement_lines(file: BinaryIO) -> list[list[Any]]:
-    """Line number, kind and text. Of a URL only the last part is kept, so no credentials."""
+    """Line number, kind and text. Of a URL only the last part is kept, so no credentials.
+
+    A line of the kind "unread" says nothing of a build, and its text says why.
+    """
     data = file.read(LIMIT + 1)
     if len(data) > LIMIT:
         return [[0, "error", f"it is over the limit of {LIMIT >> 20} MB"]]
@@ -57,7 +66,12 @@ def _entry(line: str) -> tuple[str, str] | None:
         kind, value = _KINDS.get(option[1]), option[2].strip("\"'")
         if kind in ("index", "extra-index"):
             return kind, index_build(value) or ""
-        return (kind, value) if kind and "://" not in value else None
+        if kind == "source":
+            return _source(value)
+        if kind is None:
+            harmless = _HARMLESS_OPTION.fullmatch(option[1])
+            return None if harmless else ("unread", f"has the option {option[1][:40]}")
+        return ("unread", "includes a file by its URL") if "://" in value else (kind, value)
     line = re.split(r"\s--[a-z]", line, maxsplit=1)[0].strip()
     place, _, marker = line.partition(";")
     place = re.sub(r"^[\w.\[\], -]+@\s*", "", place).strip()
@@ -66,9 +80,16 @@ def _entry(line: str) -> tuple[str, str] | None:
         if "://" in place and not place.startswith("file://"):
             return "wheel-name", unquote(posixpath.basename(wheel[1])) + condition
         return "wheel", unquote(wheel[1].removeprefix("file://")) + condition
-    if "/" in place or "\\" in place or place.startswith((".", "$")):
-        return None  # source code, which says nothing of its build
+    if "/" in place or "\\" in place or place.startswith(".") or _ARCHIVE.search(place):
+        return _source(line)
+    if "${" in line or place.startswith("$"):
+        return "unread", "depends on a variable"
     return ("requirement", line) if parsed(line) else ("error", "it is not a requirement")
+
+
+def _source(line: str) -> tuple[str, str]:
+    named = re.search(r"^([\w.-]+)(?:\[[^]]*\])?\s*@\s*[a-z+]+://|[#&]egg=([\w.-]+)", line)
+    return "unread", f"builds {(named[1] or named[2])[:80] if named else 'a package'} from source"
 
 
 def index_build(url: str) -> str | None:
@@ -102,12 +123,16 @@ def marker_values(machine: Machine, env: PythonEnv) -> dict[str, str]:
 
 def holds(marker: object, values: Mapping[str, str]) -> bool:
     """A marker that cannot be decided counts as false, so that it raises no alarm."""
+    return bool(evaluated(marker, values))
+
+
+def evaluated(marker: object, values: Mapping[str, str]) -> bool | None:
     from packaging.markers import Marker
 
     try:
         return not marker or Marker(str(marker)).evaluate({"extra": "", **values})
     except (ValueError, KeyError, RecursionError):
-        return False
+        return None
 
 
 def admits(specifier: object, version: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, decode, extractor
+from gpudoctor.plugin import Host, extractor, read_text
 
 from .versions import dotted, dotted_of
 
@@ -68,7 +68,5 @@ def _tool_versions(host: Host, tool: str, folder: str | None) -> Iterator[list[s
 @extractor("pinned-tool")
 def _pinned(file: BinaryIO, tool: str) -> list[str]:
     """Only the tool's own line, since a mise file may hold secrets too."""
-    line = re.search(
-        rf'^[ \t]*"?{re.escape(tool)}"?[ \t=]+([^#\n]*)', decode(file.read(1 << 16)), re.M
-    )
+    line = re.search(rf'^[ \t]*"?{re.escape(tool)}"?[ \t=]+([^#\n]*)', read_text(file), re.M)
     return re.findall(r"latest|system|\d[\w.-]*", line[1]) if line else []

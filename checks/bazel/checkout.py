@@ -3,7 +3,7 @@
 import re
 from typing import BinaryIO, Literal
 
-from gpudoctor.plugin import Host, decode, extractor
+from gpudoctor.plugin import Host, extractor, read_text
 
 from ..base.headers import header_version
 from ..base.versions import Dotted, dotted, search_dotted
@@ -66,12 +66,12 @@ def _tensorflow_version(host: Host, root: str) -> Dotted | None:
 
 @extractor("uses-ml-toolchain")
 def _uses_toolchain_rules(file: BinaryIO) -> bool:
-    return b"@rules_ml_toolchain//" in file.read(1 << 18)
+    return "@rules_ml_toolchain//" in read_text(file)
 
 
 @extractor("tf-version")
 def _stated_version(file: BinaryIO) -> str | None:
-    match = re.search(r'^TF_VERSION = "(\d+\.\d+)', decode(file.read(1 << 16)), re.MULTILINE)
+    match = re.search(r'^TF_VERSION = "(\d+\.\d+)', read_text(file), re.MULTILINE)
     return match and match[1]
 
 
@@ -79,7 +79,7 @@ def _stated_version(file: BinaryIO) -> str | None:
 def _reads_indented(file: BinaryIO) -> bool | None:
     """Whether the script's own pattern for a version macro allows space before the #."""
     pattern = r"""re\.(match|search)\(\s*\w{0,2}["']([^"'\n#]{0,80})#[^"'\n]{0,80}define[^\n]*"""
-    match = re.search(pattern, decode(file.read(1 << 18)))
+    match = re.search(pattern, read_text(file))
     if match is None:
         return None
     anchored = match[1] == "match" or match[2].startswith("^")
@@ -88,7 +88,5 @@ def _reads_indented(file: BinaryIO) -> bool | None:
 
 @extractor("cuda-redistributions")
 def _redistributions(file: BinaryIO) -> dict[str, list[str]]:
-    tables = re.findall(
-        r"(?ms)^(CUDA|CUDNN)_REDIST_JSON_DICT = \{(.*?)(?:^\}|\Z)", decode(file.read(1 << 18))
-    )
+    tables = re.findall(r"(?ms)^(CUDA|CUDNN)_REDIST_JSON_DICT = \{(.*?)(?:^\}|\Z)", read_text(file))
     return {name: re.findall(r'^ {4}"([\d.]+)":', body, re.MULTILINE) for name, body in tables}

@@ -3,7 +3,7 @@
 import re
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, decode, extractor
+from gpudoctor.plugin import Host, extractor, read_text
 
 from ..base.settings import Setting
 from ..base.versions import Dotted, dotted
@@ -35,7 +35,7 @@ def release_of(pin: Setting | None) -> Dotted | None:
 def _override(file: BinaryIO) -> tuple[int, str] | None:
     """This file may hold a GitHub token. The last line of a name counts."""
     found = None
-    for number, line in enumerate(decode(file.read(1 << 16)).split("\n"), 1):
+    for number, line in enumerate(read_text(file).split("\n"), 1):
         name, _, value = line.partition("=")
         if name.strip() == OVERRIDE and value.strip():
             found = number, value.strip()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Unknown, decode, extractor, frozen
+from gpudoctor.plugin import Host, Unknown, extractor, frozen, read_text
 
 from ..base.settings import Setting
 from ..base.versions import Dotted
@@ -45,7 +45,7 @@ class Option:
 @extractor("bazelrc")
 def _options(file: BinaryIO) -> list[tuple[str, str, str, int]]:
     found = []
-    for number, line in _logical_lines(decode(file.read(1 << 20))):
+    for number, line in _logical_lines(read_text(file)):
         command, *words = _words(line) or [""]
         if command == "try-import-if-bazel-version":
             command, words = "try-import", words[1:]

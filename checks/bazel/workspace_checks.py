@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Problem, Unknown, check, status
+from gpudoctor.plugin import Evidence, Goals, Options, Problem, Unknown, check, status
 
 from ..base.facts import PythonEnv
+from ..base.unread import absent_from_project, skip_for
 from ..base.versions import dotted
 from .facts import Bazel, Build, NamedPaths
 from .pin import release_of
@@ -43,8 +44,13 @@ def rc_files_are_whole(build: Build) -> Iterator[Problem]:
 
 @check
 def rc_files_were_read(build: Build) -> list[Problem]:
-    if build.unreadable:
-        raise Unknown(build.unreadable[0])
+    return skip_for(build.unreadable)
+
+
+@check
+def workspace_was_found(build: Build, goals: Goals, options: Options) -> list[Problem]:
+    if build.workspace is None and goals.asks("bazel"):
+        raise Unknown(absent_from_project("Bazel workspace", options))
     return []
 
 

@@ -10,6 +10,7 @@ from ..base.cuda_releases import ARCH
 from ..base.load_faults import Severity
 from ..base.patterns import lazy_pattern
 from ..base.settings import Setting
+from ..base.unread import absent_from_project
 from ..base.versions import capability_of, dotted
 from ..cuda.facts import NvccTargets, Toolkits
 from ..nvidia.facts import NvidiaGpus
@@ -54,9 +55,11 @@ def cmake_finds_nvcc(project: CMakeProject, toolkits: Toolkits, goals: Goals) ->
 
 
 @check
-def lists_were_read(project: CMakeProject) -> list[Problem]:
+def lists_were_read(project: CMakeProject, goals: Goals, options: Options) -> list[Problem]:
     if project.unreadable:
         raise Unknown(project.unreadable)
+    if project.lists is None and goals.asks("cmake"):
+        raise Unknown(absent_from_project("CMakeLists.txt", options))
     return []
 
 

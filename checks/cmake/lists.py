@@ -3,7 +3,7 @@
 import re
 from typing import BinaryIO
 
-from gpudoctor.plugin import decode, extractor
+from gpudoctor.plugin import extractor, read_text
 
 _RELEVANT = (
     r"CMAKE_(CUDA_(COMPILER|HOST_COMPILER|ARCHITECTURES|STANDARD)|CXX_COMPILER|HOME_DIRECTORY)"
@@ -22,7 +22,7 @@ def is_relevant(name: str) -> bool:
 @extractor("cmake-lists")
 def read_lists(file: BinaryIO) -> dict[str, object]:
     """What stands inside an if(), function() or loop may never run, so it only raises doubt."""
-    text = re.sub(_COMMENT, lambda found: "\n" * found[0].count("\n"), decode(file.read(1 << 20)))
+    text = re.sub(_COMMENT, lambda found: "\n" * found[0].count("\n"), read_text(file))
     stated: dict[str, tuple[str, str, int]] = {}
     name, needs_cuda, may_enable_cuda, depth = None, False, False, 0
     line, counted = 1, 0

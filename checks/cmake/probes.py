@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Options, Unknown, decode, extractor, probe
+from gpudoctor.plugin import Host, Options, Unknown, extractor, probe, read_text
 
 from ..base.settings import Setting
 from ..base.shims import resolve_program
@@ -32,7 +32,7 @@ def cmake_project(host: Host, options: Options, toolkits: Toolkits) -> CMakeProj
     patterns = ("CMakeCache.txt", *(f"{folder}/CMakeCache.txt" for folder in _BUILD_FOLDERS))
     found = [path for pattern in patterns for path in host.glob(options.project, pattern)]
     found.sort(key=lambda path: -stat.mtime if (stat := host.stat(path)) else 0)
-    caches = tuple(_cache(host, path, toolkits) for path in found[:8])
+    caches = tuple(_cache(host, path, toolkits) for path in found)
     # CUDAARCHS only gives a new cache its first value. Where the two agree, it is the origin.
     named = arguments.get(_ARCHITECTURES)
     kept = caches[0].entries.get(_ARCHITECTURES) if caches else None
@@ -81,7 +81,7 @@ def _cache(host: Host, path: str, toolkits: Toolkits) -> Cache:
 
 @extractor("cmake-cache")
 def _cache_entries(file: BinaryIO) -> list[tuple[str, str, int]]:
-    lines = enumerate(decode(file.read(8 << 20)).split("\n"), 1)
+    lines = enumerate(read_text(file, 8 << 20).split("\n"), 1)
     matches = ((re.match(r"(\w+):\w+=(.*)", line), number) for number, line in lines)
     return [(m[1], m[2].strip(), number) for m, number in matches if m and is_relevant(m[1])]
 

@@ -8,6 +8,7 @@ from ..base.facts import Machine, PythonEnv
 from ..base.packages import normalised
 from ..base.python_choice import prefix_of
 from ..base.requirement_files import admits, holds, marker_values, parsed
+from ..base.unread import skip_for
 from ..process.facts import Inspected
 from .facts import ComfyUi
 
@@ -22,6 +23,11 @@ _VITAL = (
 def folder_is_found(comfyui: ComfyUi, goals: Goals, options: Options) -> Iterator[Problem]:
     if goals.asks("comfyui") and comfyui.folder is None:
         yield Problem("comfyui.not-found", Evidence(f"{options.project} holds no comfy folder"))
+
+
+@check
+def requirements_were_read(comfyui: ComfyUi) -> list[Problem]:
+    return skip_for(comfyui.unread)
 
 
 @check

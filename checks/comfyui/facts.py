@@ -18,3 +18,4 @@ class ComfyUi:
     own_python: str | None = None  # an environment that lies in or beside it
     needs: tuple[Need, ...] = ()
     node_needs: tuple[Need, ...] = ()
+    unread: tuple[str, ...] = ()  # the files and lines that were not understood

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from gpudoctor.plugin import decode, extractor
+from gpudoctor.plugin import decode, extractor, read_text
 
 from ..base.patterns import lazy_pattern
 from .images import image_of
@@ -28,7 +28,7 @@ def _setting(name: str, value: str) -> str:
 
 @extractor("compose-variables")
 def read_variables(file: BinaryIO) -> list[str]:
-    pairs = re.findall(r"(?m)^[ \t]*(?:export )?(\w+)[ \t]*=(.*)", decode(file.read(LIMIT)))
+    pairs = re.findall(r"(?m)^[ \t]*(?:export )?(\w+)[ \t]*=(.*)", read_text(file, LIMIT))
     return [_setting(n, v.partition(" #")[0].strip(" \"'")) for n, v in pairs if _is_telling(n)]
 
 
@@ -108,6 +108,7 @@ def _service(name: str, line: int, service: _Node) -> dict[str, Any]:
         "intel": everything or "/dev/dri" in devices + volumes or "intel.com" in devices,
     }
     build, image = service["build"], service["image"].text
+    local_build = _build(build) if build and not build["dockerfile_inline"] else None
     return {
         "name": name,
         "line": line,
@@ -115,7 +116,8 @@ def _service(name: str, line: int, service: _Node) -> dict[str, Any]:
         "given": [vendor for vendor, is_given in given.items() if is_given],
         "hides_gpus": service["environment"].pairs().get("CUDA_VISIBLE_DEVICES") in ("", "-1"),
         "fault": next(filter(None, map(_fault, requests)), None),
-        "build": _build(build) if build and not build["dockerfile_inline"] else None,
+        "build": local_build,
+        "is_elsewhere": bool(build) and local_build is None,
     }
 
 

@@ -54,3 +54,4 @@ class DockerProject:
     unreadable: tuple[str, ...] = ()
     stages: tuple[Stage, ...] = ()
     services: tuple[Service, ...] = ()
+    gaps: tuple[str, ...] = ()  # what the files refer to that could not be followed

@@ -3,17 +3,30 @@
 import re
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Goals, Problem, Unknown, check
+from gpudoctor.plugin import Evidence, Goals, Options, Problem, check
 
+from ..base.unread import absent_from_project, skip_for
 from .facts import DockerProject, Stage
 from .places import once, place
 
+_DEPENDS_ON_THE_IMAGE = ("package", "needs-nvcc", "extension", "possible-extension", "cudnn")
+
 
 @check
-def files_were_read(project: DockerProject, goals: Goals) -> list[Problem]:
-    if project.unreadable and goals.asks("docker"):
-        raise Unknown(f"{project.unreadable[0]} is malformed, unreadable or past a limit")
-    return []
+def files_were_read(project: DockerProject, goals: Goals, options: Options) -> list[Problem]:
+    reasons = [f"{path} is malformed, unreadable or past a limit" for path in project.unreadable]
+    if goals.asks("docker"):
+        if not (project.files or project.unreadable):
+            reasons.append(absent_from_project("Dockerfile or Compose file", options))
+        reasons += [*project.gaps, *_unknown_images(project)]
+    return skip_for(reasons)
+
+
+def _unknown_images(project: DockerProject) -> Iterator[str]:
+    for stage in project.stages:
+        is_known = stage.image.vendor or stage.image.plain_environment
+        if not is_known and any(step.kind in _DEPENDS_ON_THE_IMAGE for step in stage.steps):
+            yield f"{stage.path}:{stage.line} starts from an image whose contents are not known"
 
 
 @check

@@ -1,38 +1,37 @@
 """Finds a project's Dockerfiles and Compose files."""
 
 import posixpath
+import re
+from contextlib import suppress
 
-from gpudoctor.plugin import Host, Options, probe, status
+from gpudoctor.plugin import Host, Options, Unknown, probe, status
 
 from ..base.patterns import lazy_pattern
 from .facts import DockerProject
 from .reader import Reader
 
 _FOLDERS = ("", "docker", ".docker", ".devops", ".devcontainer", "dockerfiles", "containers")
-_DOCKERFILE = lazy_pattern(r"(?i)(?:.+\.)?(?:docker|container)file(?:[._-].+)?")
+_DOCKERFILE = r"(?i:(?:.+\.)?(?:docker|container)file(?:[._-].+)?)"
+_COMPOSE = r"(?:docker-|podman-)?compose(?:[._-].+)?\.ya?ml"
 _NOT_ONE = lazy_pattern(
-    r"(?i).*\.(dockerignore|md|rst|txt|py|sh|go|j2|jinja2?|in|tmpl|bak|orig|swp)"
+    r"(?i).*\.(dockerignore|md|rst|txt|pyc?|sh|go|[jt]s|json|j2|jinja2?|in|tmpl|template|bak|orig|swp)"
 )
-_COMPOSE = lazy_pattern(r"(?:docker-|podman-)?compose(?:[._-].+)?\.ya?ml")
-_MAX_FILES = 60
+_OTHERS_CODE = r"(?i)\.git|\.cache|node_modules|(third|3rd)[_-]?party|vendor|_?deps|site-packages"
+_MAX_FILES = 500
 
 
 @probe
 def docker_project(host: Host, options: Options) -> DockerProject:
     if options.project is None:
         return DockerProject()
-    folders = (posixpath.join(options.project, folder).rstrip("/") or "/" for folder in _FOLDERS)
-    names = [(folder, name) for folder in folders for name in host.list(folder)]
+    paths = _candidates(host, options.project, "docker" in options.goals)
+    reader = Reader(host)
+    if len(paths) > _MAX_FILES:
+        reader.gaps.append(f"only the first {_MAX_FILES} of {len(paths)} files were read")
     dockerfiles, compose_files = (
-        [
-            path
-            for folder, name in names
-            if pattern.fullmatch(name) and not _NOT_ONE.fullmatch(name)
-            if host.is_file(path := posixpath.join(folder, name))
-        ][:_MAX_FILES]
+        [path for path in paths[:_MAX_FILES] if re.fullmatch(pattern, posixpath.basename(path))]
         for pattern in (_DOCKERFILE, _COMPOSE)
     )
-    reader = Reader(host)
     services = [service for path in compose_files for service in reader.services(path)]
     for path in dockerfiles:
         if path not in reader.files:
@@ -42,7 +41,25 @@ def docker_project(host: Host, options: Options) -> DockerProject:
         tuple(dict.fromkeys(reader.unreadable)),
         tuple(dict.fromkeys(reader.stages)),
         tuple(services),
+        tuple(reader.gaps),
     )
+
+
+def _candidates(host: Host, project: str, everywhere: bool) -> list[str]:
+    either = f"{_DOCKERFILE}|{_COMPOSE}"
+    folders = (posixpath.join(project, folder).rstrip("/") or "/" for folder in _FOLDERS)
+    paths = [
+        posixpath.join(folder, name)
+        for folder in folders
+        for name in host.list(folder)
+        if re.fullmatch(either, name)
+    ]
+    # A home folder, or one above it, holds many projects and is none itself.
+    holds_home = f"{host.hint('HOME')}/".startswith(f"{project.rstrip('/')}/") or project == "/"
+    if everywhere and not holds_home:
+        with suppress(Unknown):
+            paths += host.find(project, either, _OTHERS_CODE)
+    return [p for p in dict.fromkeys(paths) if not _NOT_ONE.fullmatch(p) and host.is_file(p)]
 
 
 @status("Docker files", order=92)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Unknown, decode, extractor
+from gpudoctor.plugin import Host, Unknown, extractor, read_text
 
 from ..base.requirement_files import requirement_lines
 from .compose import read_compose, read_variables
@@ -25,6 +25,7 @@ class Reader:
         self.files: list[str] = []
         self.unreadable: list[str] = []
         self.stages: list[Stage] = []
+        self.gaps: list[str] = []
 
     def services(self, path: str) -> Iterator[Service]:
         folder = posixpath.dirname(path)
@@ -41,6 +42,10 @@ class Reader:
                 file = posixpath.normpath(posixpath.join(context, build["dockerfile"]))
                 if self._host.is_file(file):
                     image = self.dockerfile(file, (context,), build["args"], build["target"])
+                else:
+                    self.gaps.append(f"{path}:{service['line']} builds {file}, which is missing")
+            elif service.get("is_elsewhere"):
+                self.gaps.append(f"{path}:{service['line']} builds from no local Dockerfile")
             yield Service(
                 *(path, service["line"], service["name"], image, frozenset(service["given"])),
                 hides_gpus=service["hides_gpus"],
@@ -57,6 +62,8 @@ class Reader:
         except Unknown:
             summaries = None
         (self.unreadable if summaries is None else self.files).append(path)
+        if summaries == []:
+            self.gaps.append(f"{path} has no FROM")
         stages: list[Stage] = []
         for summary in summaries or ():
             own = Stage(path, summary["line"], image_of(summary["image"]), (), False)
@@ -105,18 +112,21 @@ class Reader:
         paths = {posixpath.normpath(f"{c}/{source}") for c in contexts} if source else set()
         found = [path for path in sorted(paths) if self._host.is_file(path)]
         if moved or len(found) != 1:
+            self.gaps.append(
+                f"{step.path}:{step.line} installs {step.detail}, not traced to a file"
+            )
             return [replace(step, kind="opaque")]
         return list(self._requirements(found[0], step, set()))
 
     def _requirements(self, path: str, step: Step, seen: set[str]) -> Iterator[Step]:
-        if path in seen or len(seen) > _MAX_FILES:
+        if path in seen:
             return
         seen.add(path)
-        try:
-            lines = self._host.extract(requirement_lines, path)
-        except Unknown:
-            lines = None
-        for line, kind, text in [(0, "error", "")] if lines is None else lines:
+        lines = self._host.try_extract(requirement_lines, path) if len(seen) <= _MAX_FILES else None
+        for line, kind, text in [(0, "error", "it was not read")] if lines is None else lines:
+            if kind in ("error", "unread"):
+                where = f"{path}:{line}" if line else path
+                self.gaps.append(f"{where}{':' * (kind == 'error')} {text}")
             if kind == "include":
                 included = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
                 yield from self._requirements(included, step, seen)
@@ -126,7 +136,7 @@ class Reader:
                 wanted, _, marker = text.partition(";")
                 for each in requirement_step(wanted):
                     yield Step(path, line, *each, step.certain and not marker)
-            elif kind != "constraints":
+            elif kind not in ("constraints", "unread"):
                 yield replace(step, kind="opaque")
 
 
@@ -139,7 +149,7 @@ def _compiled_with(origin: Stage, copy: Step) -> list[Step]:
 @extractor("setup-cuda-extension")
 def _cuda_extension(file: BinaryIO) -> dict[str, bool] | None:
     """Nothing, unless this setup.py builds a CUDA extension under no condition."""
-    text = decode(file.read(1 << 18))
+    text = read_text(file)
     conditional = re.search(r"(?m)^[^#\n]*\b(if(?! __name__)|try)\b", text)
     if conditional or not re.search(r"(?m)^[^#\n]*\bCUDAExtension\(", text):
         return None

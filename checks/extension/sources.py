@@ -3,19 +3,19 @@
 import re
 from typing import BinaryIO
 
-from gpudoctor.plugin import Evidence, Host, Options, decode, extractor, probe
+from gpudoctor.plugin import Evidence, Host, Options, extractor, probe, read_text
 
 from .facts import Sources
 
 _SOURCE_FOLDERS = ("", "csrc/", "csrc/*/", "csrc/*/*/", "src/", "src/*/", "*/csrc/", "*/csrc/*/")
-_MAX_SOURCES = 300
 
 
 @probe
 def sources(host: Host, options: Options) -> Sources:
     project = options.project
-    setup = host.try_extract(_setup_script, f"{project}/setup.py") if project else None
-    if not (project and setup and setup["extension"] and "torch-extension" in options.goals):
+    wanted = project and "torch-extension" in options.goals
+    setup = host.try_extract(_setup_script, f"{project}/setup.py") if wanted else None
+    if not (project and setup and setup["extension"]):
         return Sources()
     patterns = (
         f"{folder}*.{end}" for folder in _SOURCE_FOLDERS for end in ("cu", "cpp", "cuh", "h")
@@ -23,7 +23,7 @@ def sources(host: Host, options: Options) -> Sources:
     files = list(
         dict.fromkeys(path for pattern in patterns for path in host.glob(project, pattern))
     )
-    includes = ((path, host.try_extract(_includes_context, path)) for path in files[:_MAX_SOURCES])
+    includes = ((path, host.try_extract(_includes_context, path)) for path in files)
     isolated = not (host.hint("UV_NO_BUILD_ISOLATION") or host.hint("PIP_NO_BUILD_ISOLATION"))
     return Sources(
         setup=f"{project}/setup.py",
@@ -45,7 +45,7 @@ def sources(host: Host, options: Options) -> Sources:
 
 @extractor("extension-setup")
 def _setup_script(file: BinaryIO) -> dict[str, bool]:
-    text = re.sub(r"(?m)^[ \t]*#.*", "", decode(file.read(1 << 20)))
+    text = re.sub(r"(?m)^[ \t]*#.*", "", read_text(file))
     return {
         "extension": "cpp_extension" in text,
         "architectures": bool(re.search(r"gencode|-arch[= ]|TORCH_CUDA_ARCH_LIST", text)),
@@ -55,13 +55,13 @@ def _setup_script(file: BinaryIO) -> dict[str, bool]:
 
 @extractor("includes-cuda-context")
 def _includes_context(file: BinaryIO) -> int | None:
-    text = decode(file.read(1 << 13))
+    text = read_text(file, 16 << 20)
     match = re.search(r"(?m)^#include [<\"]ATen/cuda/CUDAContext(Light)?\.h", text)
     return text.count("\n", 0, match.start()) + 1 if match else None
 
 
 @extractor("builds-with-torch")
 def _builds_with_torch(file: BinaryIO) -> bool:
-    text = decode(file.read(1 << 18))
+    text = read_text(file)
     declared = r"""(?s)\[build-system\][^\[]*requires\s*=\s*\[[^\]]*["']torch\b"""
     return bool(re.search(declared, text)) or "no-build-isolation" in text

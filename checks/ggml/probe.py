@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Options, decode, extractor, probe
+from gpudoctor.plugin import Host, Options, extractor, probe, read_text
 
 from ..base.facts import Pci
 from ..base.versions import dotted
@@ -84,5 +84,5 @@ def _for_hardware(
 
 @extractor("ggml-oldest-rocm")
 def _oldest_rocm(file: BinaryIO) -> str | None:
-    match = re.search(r"hip_VERSION\}? VERSION_LESS (\d+\.\d+)", decode(file.read(1 << 16)))
+    match = re.search(r"hip_VERSION\}? VERSION_LESS (\d+\.\d+)", read_text(file))
     return match and match[1]

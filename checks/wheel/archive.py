@@ -62,11 +62,19 @@ def _contents(archive: "ZipFile", file: BinaryIO) -> dict[str, Any]:
     # A bundled nvJPEG serves more GPUs than the package's own kernels do.
     kernels = {" ".join(library["targets"]) for library in libraries if not library["bundled"]}
     abis = {library["new_abi"] for library in libraries} - {None}
+    requires = [str(line) for line in headers.get_all("Requires-Dist", ())]
+    gaps = {
+        "requires a package by its URL": any("://" in r and "extra ==" not in r for r in requires),
+        f"has over {_MAX_LIBRARIES} libraries": len(members) > _MAX_LIBRARIES,
+        "has libraries that are not for Linux, or are damaged": (
+            len(libraries) < len(members[:_MAX_LIBRARIES])
+            or any(name.endswith(".pyd") for name in names)
+        ),
+    }
     return {
+        "unread": [gap for gap, applies in gaps.items() if applies],
         "requires_python": headers["Requires-Python"] and str(headers["Requires-Python"]),
-        "requires": [
-            str(line) for line in headers.get_all("Requires-Dist", ()) if "://" not in line
-        ],
+        "requires": [line for line in requires if "://" not in line],
         "targets": sorted(kernels - {""}),
         "needs": sorted(needed - own),
         "versions": sorted(

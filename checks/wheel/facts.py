@@ -59,6 +59,7 @@ class Plan:
     items: tuple[Planned, ...] = ()
     torch: PlannedTorch | None = None
     remarks: tuple[str, ...] = ()  # on what was not followed
+    unread: tuple[str, ...] = ()  # the entries that were not judged, and why
 
 
 @frozen

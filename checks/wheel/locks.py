@@ -14,6 +14,7 @@ from ..base.requirement_files import holds, index_build
 
 LIMIT = 16 << 20
 _MAX_KEY_PARTS = 200
+_FRAMEWORK = r"torch|jaxlib|tensorflow|onnxruntime-gpu|cupy-cuda\d+x|vllm"
 Table = dict[str, Any]
 
 
@@ -54,11 +55,24 @@ def _read(lock: Table, values: Mapping[str, str]) -> Table:
         skipped = [extra for root in roots for extra in root.get("optional-dependencies", ())]
     else:
         return {"error": "it is neither a uv.lock nor a pylock.toml of version 1"}
+    every = lock.get("packages") or lock.get("package", ())
+    left_out = {str(p["name"]) for p in every} - {str(p["name"]) for p in packages}
+    optional = sorted(name for name in left_out if re.fullmatch(_FRAMEWORK, name))
+    unread = [f"builds {p['name']} from source" for p in packages if _is_source(p)]
+    unread += [f"has {name} only for an extra, a group or another system" for name in optional]
     return {
+        "unread": unread,
         "requires_python": str(lock.get("requires-python", "")),
         "packages": [_summary(package) for package in packages],
         "extras": sorted(set(map(str, skipped))),
     }
+
+
+def _is_source(package: Table) -> bool:
+    """From a repository or a folder. The project itself is what the lock file describes."""
+    source = package.get("source") or package
+    own = source.get("directory", {}) in ({"path": "."}, {"path": ".", "editable": True})
+    return bool(source.keys() & {"git", "vcs", "directory"}) and not own
 
 
 def _reached(

@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Host, Options, probe, status, supersedes
+from gpudoctor.plugin import Host, Options, Problem, check, probe, status, supersedes
 
 from ..base import torch_builds as table
 from ..base.facts import Machine, PythonEnv
 from ..base.requirement_files import admits, marker_values
+from ..base.unread import skip_for
 from ..base.versions import Dotted, dotted, dotted_of
 from ..torch.facts import build_of
 from .facts import Plan, Planned, PlannedTorch
@@ -25,10 +26,17 @@ def plan(host: Host, options: Options, machine: Machine, env: PythonEnv) -> Plan
     named = [item for path in options.with_files for item in reader.read(path)]
     best: dict[str, Planned] = {}
     for item in sorted(named, key=lambda item: (not item.tags, not item.version, not item.line)):
-        best.setdefault(item.name, item)
+        first = best.setdefault(item.name, item)
+        if item.line and item.version and not admits(f"=={item.version}", first.version or ""):
+            reader.unread.append(f"{item.source}:{item.line} pins {item.name} to a second version")
     items = tuple(item for item in best.values() if not _is_installed(item, env))
     torch = next((_torch(item, machine, env) for item in items if item.name == "torch"), None)
-    return Plan(items, torch, tuple(reader.remarks))
+    return Plan(items, torch, tuple(reader.remarks), tuple(reader.unread))
+
+
+@check
+def all_entries_were_judged(plan: Plan) -> list[Problem]:
+    return skip_for(plan.unread)
 
 
 def _is_installed(item: Planned, env: PythonEnv) -> bool:

@@ -12,7 +12,7 @@ from gpudoctor.plugin import Host, InputError, Unknown
 from ..base.fatbin import targets_of
 from ..base.packages import normalised
 from ..base.patterns import lazy_pattern
-from ..base.requirement_files import admits, holds, parsed, requirement_lines
+from ..base.requirement_files import admits, evaluated, parsed, requirement_lines
 from .facts import Binaries, Planned
 
 _MAX_FILES = 100
@@ -22,10 +22,18 @@ _WHEEL_NAME = lazy_pattern(r"([^-]+)-([^-]+)(?:-\d[^-]*)?-([^-]+-[^-]+-[\w.]+?)(
 class Reader:
     def __init__(self, host: Host, markers: Mapping[str, str]) -> None:
         self.remarks: list[str] = []
+        self.unread: list[str] = []
         self._host, self._markers = host, markers
         self._seen: set[str] = set()
 
     def read(self, path: str) -> list[Planned]:
+        known = len(self.unread)
+        items = self._read(path)
+        if not items and len(self.unread) == known:
+            self.unread.append(f"{path} names no package for this system")
+        return items
+
+    def _read(self, path: str) -> list[Planned]:
         name = posixpath.basename(path).lower()
         if name.endswith(".whl"):
             return self._wheel(path)
@@ -59,6 +67,7 @@ class Reader:
             links_torch=any(name.startswith(("libtorch", "libc10")) for name in found["needs"]),
             new_abi=found["new_abi"],
         )
+        self.unread += [f"{path} {what}" for what in found.get("unread", ())]
         requires = tuple(found["requires"])
         item = replace(
             item, requires=requires, requires_python=found["requires_python"], binaries=binaries
@@ -71,6 +80,7 @@ class Reader:
         found = self._extract(locked_packages, path, json.dumps(self._markers))
         if found["extras"]:
             self.remarks.append(f"without the extras {', '.join(found['extras'])}")
+        self.unread += [f"{path} {what}" for what in found.get("unread", ())]
         needed, python = found["requires_python"], self._markers.get("python_full_version")
         if python and not admits(needed, python):
             # Its markers and wheels are for other Pythons, so the rest would mislead.
@@ -103,9 +113,9 @@ class Reader:
                     item = replace(item, specifier=limit.specifier, version=limit.version)
                 index = kinds.get("index") or kinds.get("extra-index")
                 items.append(replace(item, index=index, index_is_extra="index" not in kinds))
-            elif kind == "wheel-name" and holds(marker, self._markers):
+            elif kind == "wheel-name" and self._holds(marker, source, line):
                 items.append(replace(_named_wheel(place, source), line=line))
-            elif kind == "wheel" and holds(marker, self._markers):
+            elif kind == "wheel" and self._holds(marker, source, line):
                 items += self._wheel(_beside(source, place))
         return items
 
@@ -121,16 +131,27 @@ class Reader:
                 raise InputError(
                     f"--with {path}: " + (f"line {line}: {text}{takes}" if line else text)
                 )
-            if kind in ("include", "constraints"):
+            if kind == "unread":
+                self.unread.append(f"{path}:{line} {text}")
+            elif kind in ("include", "constraints"):
                 yield from self._entries(
                     _beside(path, text), role if kind == "include" else "constraint"
                 )
             else:
                 yield path, line, role if kind == "requirement" else kind, text
 
+    def _holds(self, marker: object, source: str, line: int | None) -> bool:
+        holds = evaluated(marker, self._markers)
+        if holds is None:
+            self.unread.append(f"{source}{f':{line}' if line else ''} has an undecidable marker")
+        return bool(holds)
+
     def _requirement(self, text: str, source: str, line: int | None = None) -> Planned | None:
         requirement = parsed(text)
-        if requirement is None or not holds(requirement.marker, self._markers):
+        if requirement is None:
+            self.unread.append(f"{source} has a requirement that is not valid")
+            return None
+        if not self._holds(requirement.marker, source, line):
             return None
         pins = [s.version for s in requirement.specifier if s.operator in ("==", "===")]
         return Planned(

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Goals, Problem, check, infers, status
+from gpudoctor.plugin import Evidence, Goals, Options, Problem, Unknown, check, infers, status
 
 from ..base.facts import Machine
 from ..base.load_faults import Severity
+from ..base.unread import absent_from_project
 from ..base.versions import Dotted, dotted
+from ..bazel.facts import Build
 from ..cuda.facts import Toolkits
 from ..library.facts import Libraries
 from ..nvidia.facts import NvidiaGpus
@@ -29,6 +31,15 @@ def _target(mix: MixXla, toolkits: Toolkits) -> str | None:
     if mix.target or not (cuda and mix.release and mix.version and mix.version.parts >= (0, 7, 1)):
         return mix.target
     return f"cuda{cuda.major}" if f"cuda{cuda.major}" in mix.release.archives else None
+
+
+@check
+def project_is_known(mix: MixXla, build: Build, goals: Goals, options: Options) -> list[Problem]:
+    if mix.version and mix.release is None:
+        raise Unknown(f"xla {mix.version} is not among the releases that the doctor knows")
+    if goals.asks("xla") and mix.version is None and build.workspace is None:
+        raise Unknown(absent_from_project("Bazel workspace or mix.lock with Hex's xla", options))
+    return []
 
 
 @check

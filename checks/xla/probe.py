@@ -3,7 +3,7 @@
 import re
 from typing import BinaryIO
 
-from gpudoctor.plugin import Evidence, Host, Options, decode, extractor, probe
+from gpudoctor.plugin import Evidence, Host, Options, extractor, probe, read_text
 
 from ..base.facts import Machine
 from ..base.versions import dotted
@@ -32,7 +32,7 @@ def mix_xla(host: Host, options: Options, machine: Machine) -> MixXla:
 
 @extractor("mix-lock-xla")
 def _locked_xla(file: BinaryIO) -> tuple[int, str] | None:
-    for number, line in enumerate(decode(file.read(4 << 20)).split("\n"), 1):
+    for number, line in enumerate(read_text(file, 4 << 20).split("\n"), 1):
         if match := re.search(r'"xla"(?::| =>)\s*\{:hex,\s*:xla,\s*"(\d+\.\d[^"]*)"', line):
             return number, match[1]
     return None
@@ -57,5 +57,5 @@ def _checkout(host: Host, makefile: str) -> str | None:
 
 @extractor("xla-revision")
 def _revision(file: BinaryIO) -> str | None:
-    match = re.search(r"_GIT_REV \??= *(\w+)", decode(file.read(1 << 16)))
+    match = re.search(r"_GIT_REV \??= *(\w+)", read_text(file))
     return match and match[1]

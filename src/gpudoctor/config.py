@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from .errors import InputError, Unknown
+from .findings import Skipped
 from .frozen import frozen
 from .host.base import READ_LIMIT, Host
 from .host.files import decode
@@ -44,7 +45,9 @@ def configure(
 ) -> tuple[Options, Config]:
     """Add what the machine itself supplies: shipped rules first, since the config may name them."""
     options = adopt(catalog, host, options)
+    host._take_unread()
     config = Config() if no_config else read_config(catalog, host, options.project)
+    catalog.packs.failures += [Skipped("configuration", why) for why in host._take_unread()]
     return config.under(options), config
 
 

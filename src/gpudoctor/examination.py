@@ -28,6 +28,8 @@ class Examination:
 
     @cached_property
     def facts(self) -> Facts:
+        if isinstance(self._subject, Host):
+            self._subject._take_unread()  # those that an earlier examination wanted
         role, kind = ("probe", Host) if isinstance(self._subject, Host) else ("pasted", Pasted)
         given: dict[type, object] = {kind: self._subject, Options: self._options}
         return Facts(self._catalog.packs.hooks(role), given)
@@ -70,6 +72,14 @@ class Examination:
                     self.facts.skipped.append(Skipped(hook.name, reason, crashed=True))
                 elif severity := problem.severity or _severity(rule, self.goals):
                     yield self._draft(problem, rule, severity, values._with(problem.values))
+        self._skip_unread_files()
+
+    def _skip_unread_files(self) -> None:
+        """A probe may go on without a file, but the report has to say so."""
+        unread = self._subject._take_unread() if isinstance(self._subject, Host) else {}
+        for reason, area in sorted(unread.items()):
+            if not any(reason in skip.reason for skip in self.facts.skipped):
+                self.facts.skipped.append(Skipped(f"{area}.files_were_read", reason))
 
     def _draft(self, problem: Problem, rule: Rule, severity: Severity, values: Values) -> Draft:
         evidence = list(problem.evidence)

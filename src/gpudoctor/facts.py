@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from .errors import InputError, Unknown, describe
 from .findings import Skipped
 from .frozen import frozen
-from .host.base import Host
+from .host.base import Host, Inapplicable
 from .packs import Hook
 from .threads import Relay, Task
 
@@ -77,7 +77,7 @@ class Facts:
         except InputError:
             raise
         except Unknown as unknown:
-            if not quiet:
+            if not quiet and not isinstance(unknown, Inapplicable):
                 self.skipped.append(Skipped(hook.name, str(unknown)))
         except (Exception, SystemExit) as error:
             self._crashed(hook, error)

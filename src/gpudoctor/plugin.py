@@ -20,8 +20,8 @@ from .hooks import (
     supersedes,
     variable,
 )
-from .host.base import Host
-from .host.files import decode
+from .host.base import Host, Inapplicable
+from .host.files import decode, read_text
 from .host.records import Process, Run, Stat, extractor
 from .options import Goals, Options
 from .rules.values import Values
@@ -35,6 +35,7 @@ __all__ = [
     "Fix",
     "Goals",
     "Host",
+    "Inapplicable",
     "InputError",
     "Options",
     "Pasted",
@@ -59,6 +60,7 @@ __all__ = [
     "pasted",
     "picker",
     "probe",
+    "read_text",
     "ships",
     "side_by_side",
     "status",

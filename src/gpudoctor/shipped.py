@@ -41,6 +41,9 @@ def adopt(catalog: Catalog, host: Host, options: Options) -> Options:
     catalog.packs.failures += [skip for skip in examination.facts.skipped if skip.crashed]
     asked = {_normalised(goal): goal for goal in options.goals}
     found.sort(key=lambda shipment: shipment.package not in (None, *asked))
+    if len(found) > MAX_PACKAGES:
+        reason = f"only those of the first {MAX_PACKAGES} of {len(found)} packages are used"
+        catalog.packs.failures.append(Skipped("shipped rules", reason))
     for shipment in islice(found, MAX_PACKAGES):
         try:
             _add(catalog, shipment, _read(host, shipment.path))

@@ -6,8 +6,8 @@ import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -19,6 +19,10 @@ TOOL_TIMEOUT = 10.0
 DEFAULT_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 
 Question = tuple[str, ...]
+
+
+class Inapplicable(Unknown):
+    """Such a system has no such thing, so the checks that need it are not listed as skipped."""
 
 
 class FoundByName(str):
@@ -40,6 +44,7 @@ class Host(ABC):
         self._turns: dict[Question, threading.Lock] = {}
         self._busy_until = 0.0
         self._breakdowns: dict[tuple[str, ...], Run] = {}
+        self._unread: dict[str, str] = {}
 
     @abstractmethod
     def _answer(self, question: Question, detail: Any) -> Any:
@@ -55,7 +60,7 @@ class Host(ABC):
                     self._record[question] = unknown
         answer = self._record[question]
         if isinstance(answer, Unknown):
-            raise Unknown(*answer.args)
+            raise type(answer)(*answer.args)
         return answer
 
     def _allow(self, seconds: float) -> None:
@@ -84,17 +89,35 @@ class Host(ABC):
 
         It is saved whole in a snapshot, so use `extract` for big or private files.
         """
-        text: str | None = self._ask("read", path, str(limit))
+        with self._noting_failure(path, "base"):
+            text: str | None = self._ask("read", path, str(limit))
         return text
 
     def extract(self, extractor: Extractor, path: str, *arguments: str) -> Any:
         """The extractor's summary. None when the file is absent or malformed."""
         name = f"{extractor.name}/{extractor.version}"
         self._allow(extractor.seconds)
-        return self._ask("extract", name, path, *arguments, detail=extractor)
+        pack, *modules = extractor.summarise.__module__.split(".")
+        with self._noting_failure(path, modules[0] if modules[1:] else pack):
+            return self._ask("extract", name, path, *arguments, detail=extractor)
+
+    @contextmanager
+    def _noting_failure(self, path: str, area: str) -> Iterator[None]:
+        try:
+            yield
+        except Unknown as unknown:
+            # Much of the kernel's is closed to users, and another reason is not about this file.
+            if str(unknown).startswith(f"{path} ") and not path.startswith(("/proc/", "/sys/")):
+                self._unread.setdefault(str(unknown), area)
+            raise
+
+    def _take_unread(self) -> Mapping[str, str]:
+        """Why each file since the last call could not be read, with the area that wanted it."""
+        unread, self._unread = self._unread, {}
+        return unread.copy()
 
     def try_extract(self, extractor: Extractor, path: str, *arguments: str) -> Any:
-        """For a file that one can do without: None when it is unreadable, too."""
+        """None when the file is unreadable, too. The report still names it."""
         with suppress(Unknown):
             return self.extract(extractor, path, *arguments)
         return None
@@ -221,6 +244,14 @@ class Host(ABC):
             else:
                 paths = [posixpath.join(path, part) for path in paths]
         return tuple(paths if _has_wildcard(parts[-1]) else filter(self.exists, paths))
+
+    def find(self, folder: str, pattern: str, left_out: str) -> tuple[str, ...]:
+        """The files at any depth whose names match a regular expression.
+
+        It enters no link, nested checkout, Python environment, or folder that `left_out` matches.
+        """
+        with self._noting_failure(folder, "base"):
+            return tuple(map(str, self._ask("find", folder, pattern, left_out)))
 
     def which(self, name: str, folders: Sequence[str] | None = None) -> str | None:
         """The program that PATH finds, or that the usual PATH would where PATH is unknown."""

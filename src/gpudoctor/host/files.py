@@ -2,6 +2,8 @@
 
 import codecs
 import os
+import posixpath
+import re
 import stat as stat_module
 import struct
 from abc import abstractmethod
@@ -10,11 +12,17 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from ..errors import Unknown, raise_if_exhausted
-from .base import Host, Question
+from .base import READ_LIMIT, Host, Question
 from .records import Extractor
 
 MALFORMED = (ValueError, OverflowError, RecursionError, struct.error)  # from an extractor
 _ACCESS = (("r", os.R_OK), ("w", os.W_OK), ("x", os.X_OK))
+_MAX_FOLDERS = 20_000
+_OTHER_PROJECTS = (".git", "pyvenv.cfg", "conda-meta")
+
+
+class _TooLarge(ValueError):
+    pass
 
 
 class FileHost(Host):
@@ -67,6 +75,25 @@ class FileHost(Host):
             raise_if_exhausted(error)
             return []
 
+    def _find(self, top: str, pattern: str, left_out: str) -> list[str]:
+        found, folders = [], [top]
+        for folder in folders:
+            if len(folders) > _MAX_FOLDERS:
+                raise Unknown(f"{top} was not searched: it has over {_MAX_FOLDERS:,} folders")
+            try:
+                with os.scandir(self._locate(folder)) as listing:
+                    is_folder = {each.name: each.is_dir(follow_symlinks=False) for each in listing}
+            except OSError as error:
+                raise_if_exhausted(error)
+                continue
+            if folder == top or is_folder.keys().isdisjoint(_OTHER_PROJECTS):
+                for name in sorted(is_folder):
+                    if is_folder[name] and not re.fullmatch(left_out, name):
+                        folders.append(posixpath.join(folder, name))
+                    elif not is_folder[name] and re.fullmatch(pattern, name):
+                        found.append(posixpath.join(folder, name))
+        return found
+
     def _read(self, path: str, limit: str) -> str | None:
         with self._open(path) as file:
             return decode(file.read(int(limit)) or b"") if file else None
@@ -75,6 +102,8 @@ class FileHost(Host):
         with self._open(path) as file:
             try:
                 return extractor.summarise(file, *arguments) if file else None
+            except _TooLarge as error:
+                raise Unknown(f"{path} was not read: {error}") from error
             except MALFORMED:
                 return None
 
@@ -113,6 +142,14 @@ class FileHost(Host):
                 yield file
         except OSError as error:
             raise Unknown(f"{path} cannot be read: {error.strerror}") from error
+
+
+def read_text(file: BinaryIO, limit: int = READ_LIMIT) -> str:
+    """For an extractor that needs the whole file. A longer one is reported as not read."""
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise _TooLarge(f"it is over the limit of {limit / (1 << 20):g} MB")
+    return decode(data)
 
 
 def decode(data: bytes) -> str:

@@ -4,7 +4,7 @@ import errno
 import os
 
 from ..errors import InputError, Unknown
-from .base import Host
+from .base import Host, Inapplicable
 from .files import FileHost
 from .live import LiveHost
 
@@ -60,7 +60,7 @@ def resolve_below(root: str, path: str, follow: bool, unknown: tuple[str, ...] =
         elif part not in ("", "."):
             done.append(part)
             if done[0] in unknown:
-                raise Unknown(f"/{done[0]} is not part of a mounted file system")
+                raise Inapplicable(f"/{done[0]} is not part of a mounted file system")
             here = "/".join([root, *done])
             if (follow or pending) and os.path.islink(here):
                 links += 1
