@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gpudoctor.plugin import Host, Unknown, probe, variable
 
 from ..base.facts import Loader, Machine, PythonEnv
 from ..base.loader import find_library
-from ..base.versions import dotted, search_dotted
+from ..base.versions import Dotted, dotted, dotted_of, search_dotted
 from .bundles import hip_targets
 from .facts import Install, KernelLibrary, OffloadCompiler, Rocm
 from .gfx import targets_in
@@ -25,7 +26,7 @@ def rocm(host: Host, machine: Machine, loader: Loader | None, env: PythonEnv | N
     loaded = next((posixpath.dirname(each.found.real) for each in lookups if each.found), None)
     hipcc = host.which("hipcc")
     hipcc_root = hipcc and posixpath.dirname(posixpath.dirname(host.realpath(hipcc)))
-    roots = (host.hint("ROCM_PATH"), hipcc_root, "/opt/rocm", *host.glob("/opt", "rocm-*")[::-1])
+    roots = (host.hint("ROCM_PATH"), hipcc_root, "/opt/rocm", *_versioned_roots(host))
     subfolders = ("lib", "lib64", f"lib/{machine.multiarch}")
     folders = [host.absolute(f"{r}/{sub}") for r in (*roots, "/usr") if r for sub in subfolders]
     installs: dict[str, Install] = {}
@@ -38,6 +39,18 @@ def rocm(host: Host, machine: Machine, loader: Loader | None, env: PythonEnv | N
         installs.get(_root_of(loaded)) if loaded else None,
         installs.get(hipcc_root or ""),
     )
+
+
+def _versioned_roots(host: Host) -> list[str]:
+    """Newest first. Of the core-X.Y releases, only a full install has links in /opt/rocm."""
+    roots = list(host.glob("/opt", "rocm-*"))
+    with suppress(Unknown):
+        roots += host.glob("/opt/rocm", "core-*")
+    return sorted(roots, key=lambda root: _version_of(root) or dotted_of(0), reverse=True)
+
+
+def _version_of(root: str) -> Dotted | None:
+    return search_dotted(r"/(?:rocm|core)-(\d+\.[\d.]+)$", root)
 
 
 def _runtime_in(host: Host, folder: str) -> str | None:
@@ -57,7 +70,9 @@ def _system_install(host: Host, runtime: str) -> Install:
         "distribution" if root == "/usr" else "prefix",
         root,
         posixpath.join(folder, posixpath.basename(runtime)),
-        dotted(host.read(f"{root}/.info/version", 100)) or search_dotted(r"\.so\.(\d+\.\d+)", real),
+        dotted(host.read(f"{root}/.info/version", 100))
+        or _version_of(root)
+        or search_dotted(r"\.so\.(\d+\.\d+)", real),
         tuple(_rocblas(host, folder)),
         _miopen_databases(host, root),
     )
@@ -69,7 +84,9 @@ def _wheel_install(host: Host, env: PythonEnv) -> Iterator[Install]:
     if package is None:
         return
     root = f"{package.site}/{'_rocm_sdk_core' if core else 'torch'}"
-    if runtime := _runtime_in(host, f"{root}/lib"):
+    on_windows = core and host.system().os == "windows"
+    dlls = host.glob(root, "bin/amdhip64*.dll") if on_windows else ()
+    if runtime := next(iter(dlls), None) or _runtime_in(host, f"{root}/lib"):
         folders = host.glob(package.site, _WHEEL_LIBRARIES) if core else [f"{root}/lib"]
         libraries = list(_rocblas(host, *folders))
         path = f"{torch.site}/torch/lib/libtorch_hip.so" if torch else None
