@@ -9,6 +9,7 @@ from typing import BinaryIO
 from gpudoctor.plugin import Host, Options, Unknown, extractor, probe, status, variable
 
 from .facts import DeviceNode, DeviceNodes, KernelLog, Machine, Pci, PciDevice
+from .jobs import in_job
 
 _BUS = "/sys/bus/pci/devices"
 _VENDORS = (0x10DE, 0x1002, 0x8086)
@@ -111,13 +112,5 @@ def gpus_line(pci: Pci) -> str:
 
 
 @variable
-def gpu_vendor(pci: Pci, nodes: DeviceNodes, options: Options) -> str | None:
-    vendors = {gpu.vendor for gpu in pci.gpus() if not gpu.reserved}
-    if "/dev/nvidiactl" in nodes.nodes or "/dev/nvidia0" in nodes.nodes:
-        return "nvidia"
-    # Intel's own graphics sit on bus 0; a card anywhere else outranks an AMD processor's graphics.
-    arc = any(not gpu.address.startswith("0000:00:") for gpu in pci.gpus("intel"))
-    order = ("nvidia", "intel", "amd") if arc else ("nvidia", "amd", "intel")
-    return next(
-        (vendor for vendor in order if vendor in vendors), None if options.build else "none"
-    )
+def scheduled(host: Host) -> bool:
+    return in_job(host)

@@ -8,6 +8,8 @@ from gpudoctor.plugin import Evidence, Goals, Options, Problem, check, infers, s
 from ..base.facts import DeviceNodes, KernelLog, Machine, PythonEnv
 from ..base.patterns import lazy_pattern
 from ..base.versions import dotted, search_dotted
+from ..kernel.facts import Kernels
+from ..vendors.facts import Vendors
 from .facts import IntelGpu, IntelGpus, IntelSettings, IntelTools, LevelZero, OneApi
 from .selectors import mask_hides_all, selector_hides_all
 
@@ -25,16 +27,25 @@ def _needs_xpu(goals: Goals, env: PythonEnv | None) -> bool:
     return goals.wants("xpu") or (goals.asks("torch") and _has_xpu_torch(env))
 
 
+def _is_proven(kernels: Kernels | None, gpu: IntelGpu | None = None) -> bool:
+    passed = kernels.passed("level-zero") if kernels else ()
+    return any(gpu is None or device.pci == gpu.pci.address for device in passed)
+
+
 def _main_gpus(intel: IntelGpus) -> list[IntelGpu]:
     cards = [gpu for gpu in intel.gpus if gpu.discrete]
     return cards or list(intel.gpus)
 
 
 @infers
-def xpu_goal(intel: IntelGpus, oneapi: OneApi, env: PythonEnv | None) -> Iterator[str]:
+def xpu_goal(
+    intel: IntelGpus, oneapi: OneApi, env: PythonEnv | None, vendors: Vendors
+) -> Iterator[str]:
     """oneAPI alone may be there for its CPU compilers, unless there is an Arc card too."""
     has_card = any(gpu.family and gpu.family.discrete for gpu in intel.gpus)
-    if (intel.gpus and _has_xpu_torch(env)) or (has_card and oneapi.root):
+    if (intel.gpus and _has_xpu_torch(env)) or (
+        has_card and oneapi.root and "intel" not in vendors.unused()
+    ):
         yield "xpu"
 
 
@@ -59,11 +70,12 @@ def gpus_have_a_driver(
     intel: IntelGpus,
     machine: Machine,
     log: KernelLog | None,
+    kernels: Kernels | None,
     env: PythonEnv | None,
     goals: Goals,
     options: Options,
 ) -> Iterator[Problem]:
-    if not intel.gpus and not options.build:
+    if not intel.gpus and not options.build and not _is_proven(kernels):
         yield Problem("intel.no-gpu")
     kernel = dotted(machine.kernel)
     for gpu in _main_gpus(intel):
@@ -92,19 +104,26 @@ def gpus_have_a_driver(
 
 
 @check
-def memory_window_is_large(intel: IntelGpus) -> Iterator[Problem]:
+def memory_window_is_large(intel: IntelGpus, kernels: Kernels | None) -> Iterator[Problem]:
     for gpu in intel.gpus:
         window = gpu.memory_window
         if gpu.family and gpu.family.discrete and window and window <= _SMALL_WINDOW:
             evidence = Evidence(f"BAR 2 is {window >> 20} MiB", gpu.pci.address)
-            only_slow = gpu.pci.driver == "i915"
+            only_slow = gpu.pci.driver == "i915" or _is_proven(kernels, gpu)
             yield Problem("intel.small-bar", evidence, severity="warning" if only_slow else None)
 
 
 @check
 def render_nodes_are_usable(
-    intel: IntelGpus, nodes: DeviceNodes, machine: Machine, env: PythonEnv | None, goals: Goals
+    intel: IntelGpus,
+    nodes: DeviceNodes,
+    machine: Machine,
+    env: PythonEnv | None,
+    kernels: Kernels | None,
+    goals: Goals,
 ) -> Iterator[Problem]:
+    if any(_is_proven(kernels, gpu) for gpu in _main_gpus(intel)):
+        return
     paths = [path for gpu in _main_gpus(intel) for path in gpu.render_nodes]
     present = [nodes.nodes[path] for path in paths if path in nodes.nodes]
     if _needs_xpu(goals, env) and paths and not any(node.usable for node in present):
@@ -124,11 +143,17 @@ def render_nodes_are_usable(
 def level_zero_is_installed(
     level_zero: LevelZero,
     intel: IntelGpus | None,
+    kernels: Kernels | None,
     env: PythonEnv | None,
     goals: Goals,
     options: Options,
 ) -> Iterator[Problem]:
-    if options.build or not _needs_xpu(goals, env) or (intel and not intel.gpus):
+    if (
+        options.build
+        or _is_proven(kernels)
+        or not _needs_xpu(goals, env)
+        or (intel and not intel.gpus)
+    ):
         return
     if not level_zero.driver:
         yield Problem("intel.compute-runtime-missing", missing="Intel's Level Zero GPU driver")
@@ -138,10 +163,15 @@ def level_zero_is_installed(
 
 @check
 def tools_see_the_gpu(
-    tools: IntelTools, intel: IntelGpus | None, env: PythonEnv | None, goals: Goals
+    tools: IntelTools,
+    intel: IntelGpus | None,
+    env: PythonEnv | None,
+    kernels: Kernels | None,
+    goals: Goals,
 ) -> Iterator[Problem]:
+    level: Literal["info"] | None = "info" if _is_proven(kernels) else None
     for tool in tools.hung:
-        yield Problem("intel.tool-failed", subject=tool, tool=tool, outcome="hung")
+        yield Problem("intel.tool-failed", subject=tool, severity=level, tool=tool, outcome="hung")
     # xpu-smi does not list every integrated GPU, so only sycl-ls's silence counts.
     silent = tools.gpus.get("sycl-ls") == () and "sycl-ls" not in tools.hung
     if silent and intel and intel.gpus and _needs_xpu(goals, env):

@@ -9,6 +9,7 @@ from gpudoctor.plugin import Host, Options, Run, Unknown, probe, side_by_side, v
 from ..base.facts import Loader, Pci, PciDevice
 from ..base.loader import find_library
 from ..base.versions import dotted_of, search_dotted
+from ..base.waking import tool_timeout
 from . import tools
 from .facts import Family, IntelGpu, IntelGpus, IntelSettings, IntelTools, LevelZero, OneApi
 
@@ -77,12 +78,12 @@ def intel_settings(host: Host) -> IntelSettings:
 
 
 @probe
-def intel_tools(host: Host, options: Options) -> IntelTools:
+def intel_tools(host: Host, options: Options, pci: Pci | None) -> IntelTools:
     paths = {tool: path for tool in _TOOLS if not options.build and (path := host.which(tool))}
 
     def run(tool: str) -> Run:
-        unset = dict.fromkeys(_SELECTORS)
-        return host.run([paths[tool], *_TOOLS[tool][0]], env=unset, judged=True)
+        unset, timeout = dict.fromkeys(_SELECTORS), tool_timeout(pci, None, options)
+        return host.run([paths[tool], *_TOOLS[tool][0]], timeout=timeout, env=unset, judged=True)
 
     runs = dict(zip(paths, side_by_side(run, list(paths)), strict=True))
     return IntelTools(

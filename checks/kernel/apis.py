@@ -12,6 +12,7 @@ class Api:
     vendor: str | None = None  # None for an API that serves every vendor
     selectors: tuple[str, ...] = ()
     no_device_error: str = ""
+    taken_codes: tuple[int, ...] = ()  # those that only a GPU in use gives
 
 
 APIS = {
@@ -23,6 +24,7 @@ APIS = {
         "nvidia",
         ("CUDA_VISIBLE_DEVICES",),
         "CUDA_ERROR_NO_DEVICE",
+        (216, 808, 809),
     ),
     "hip": Api(
         "HIP",
@@ -32,6 +34,7 @@ APIS = {
         "amd",
         ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"),
         "hipErrorNoDevice",
+        (216,),
     ),
     "level-zero": Api(
         "Level Zero",

@@ -7,7 +7,8 @@ from gpudoctor.plugin import Device, Evidence, Goals, Problem, check, devices
 
 from ..base.facts import DeviceNodes, Machine, Pci
 from ..nvidia.facts import NvidiaGpus
-from ..rocm.facts import AmdGpus
+from ..rocm.facts import AmdGpus, RocmSettings
+from ..vendors.facts import Vendors
 from .apis import APIS, NATIVE, Api
 from .facts import ApiDevice, Attempt, Kernels
 
@@ -22,6 +23,8 @@ _RULES = {
     "wrong": "kernel.wrong-result",
     "error": "kernel.failed",
     "busy": "kernel.busy",
+    "refused": "kernel.refused",
+    "unlicensed": "cuda.vgpu-unlicensed",
     "prohibited": "kernel.prohibited",
 }
 _RESULTS: dict[str, Literal["passed", "busy", "skipped"]] = {
@@ -46,6 +49,7 @@ def apis_start(
     nodes: DeviceNodes | None,
     amd: AmdGpus | None,
     nvidia: NvidiaGpus | None,
+    vendors: Vendors,
 ) -> Iterator[Problem]:
     for name, listing in kernels.listings.items():
         api, attempt = APIS[name], listing.attempt
@@ -62,12 +66,16 @@ def apis_start(
         withheld = kernels.confined and _is_withheld(api, nodes, nvidia)
         if (hidden or withheld) and not goals.asks(*api.goals):
             continue
-        if goals.asks(*api.goals) or (gpus and _is_needed(api, kernels, goals)):
-            yield _problem(api, attempt, "warning" if attempt.was_hurried else "error")
+        has_card = any(not _integrated(api.vendor, address, amd) for address in gpus)
+        # Without a PCI bus to read, as in WSL, only the driver tells of the GPU.
+        has_gpu = gpus or (name == "cuda" and nvidia and nvidia.working)
+        if goals.asks(*api.goals) or (has_gpu and _is_needed(api, kernels, goals, vendors)):
+            yield _problem(api, attempt, "error")
         elif not no_device:
-            has_card = any(not _integrated(api.vendor, address, amd) for address in gpus)
             matters = goals.wants(*api.goals) or (has_card and not _working(kernels))
             yield _problem(api, attempt, "warning" if matters else "info")
+        elif has_card and api.vendor in vendors.unused(goals):
+            yield _problem(api, attempt, "info")
 
 
 def _is_withheld(api: Api, nodes: DeviceNodes | None, nvidia: NvidiaGpus | None) -> bool:
@@ -80,8 +88,10 @@ def _is_withheld(api: Api, nodes: DeviceNodes | None, nvidia: NvidiaGpus | None)
     return lacks_kfd or not any(node.usable for node in nodes.starting_with("/dev/dri/renderD"))
 
 
-def _is_needed(api: Api, kernels: Kernels, goals: Goals) -> bool:
+def _is_needed(api: Api, kernels: Kernels, goals: Goals, vendors: Vendors) -> bool:
     """libcuda comes with the GPU's driver. The other runtimes also come with MPI or Blender."""
+    if api.vendor in vendors.unused(goals):
+        return False
     if goals.asks("torch") and kernels.torch_api:
         return goals.wants(*api.goals) or api is APIS[kernels.torch_api]
     other_api = goals.asks(*(other.goals[0] for other in APIS.values()))
@@ -93,16 +103,38 @@ def _working(kernels: Kernels) -> list[ApiDevice]:
 
 
 @check
-def kernels_pass(kernels: Kernels, goals: Goals, amd: AmdGpus | None) -> Iterator[Problem]:
+def kernels_pass(
+    kernels: Kernels,
+    goals: Goals,
+    vendors: Vendors,
+    amd: AmdGpus | None,
+    settings: RocmSettings | None,
+) -> Iterator[Problem]:
     for device in kernels.devices:
         if device.attempt.outcome in _RULES:
-            level = _level(device, kernels, goals, amd)
-            yield _problem(APIS[device.api], device.attempt, level, device)
+            api = APIS[device.api]
+            level = _level(device, kernels, _is_needed(api, kernels, goals, vendors), amd)
+            doubt = device.attempt.outcome == "wrong" and _may_be_software(
+                device, kernels, settings
+            )
+            yield _problem(api, device.attempt, level, device, certain=not doubt)
 
 
-def _level(device: ApiDevice, kernels: Kernels, goals: Goals, amd: AmdGpus | None) -> Level:
-    api, attempt, working = APIS[device.api], device.attempt, _working(kernels)
-    needed = _is_needed(api, kernels, goals)
+def _may_be_software(device: ApiDevice, kernels: Kernels, settings: RocmSettings | None) -> bool:
+    """Whether something other than the GPU can account for wrong values."""
+    variables = settings.variables if settings and device.vendor == "amd" else ()
+    return (
+        APIS[device.api].vendor is None
+        or any(other.is_same(device) for other in _working(kernels))
+        or any(name.startswith("HSA_OVERRIDE_GFX_VERSION") for name in variables)
+    )
+
+
+def _level(device: ApiDevice, kernels: Kernels, needed: bool, amd: AmdGpus | None) -> Level:
+    attempt, working = device.attempt, _working(kernels)
+    if attempt.outcome == "prohibited":
+        # That is how a display card is kept free. Programs take device 0 unless told otherwise.
+        return "error" if not kernels.passed("cuda") else "info" if device.index else "warning"
     spare = device.kind == "cpu" or _integrated(device.vendor, device.pci, amd)
     if needed and spare and any(other.api == device.api for other in working):
         return "warning"
@@ -115,13 +147,14 @@ def _level(device: ApiDevice, kernels: Kernels, goals: Goals, amd: AmdGpus | Non
     return "warning" if alarming or not (spare or proven) else "info"
 
 
-def _problem(api: Api, attempt: Attempt, level: Level, device: ApiDevice | None = None) -> Problem:
+def _problem(
+    api: Api, attempt: Attempt, level: Level, device: ApiDevice | None = None, certain: bool = True
+) -> Problem:
     where = f"{api.title}, {attempt.stage} stage" + (f", {device.name}" if device else "")
     summary = attempt.detail.partition("\n")[0]
     evidence = [Evidence(f"{where}: {summary}", attempt.library)]
     evidence += [Evidence(line, "its output") for line in attempt.stderr.splitlines()[-3:] if line]
-    if attempt.was_hurried:
-        evidence.append(Evidence("many GPUs can take longer than that to wake; --deep waits more"))
+    evidence += [Evidence(attempt.taken_by)] if attempt.taken_by else []
     rule, taken = _RULES[attempt.outcome], attempt.outcome in ("busy", "prohibited")
     if level == "info" and not taken:
         return Problem(
@@ -136,7 +169,8 @@ def _problem(api: Api, attempt: Attempt, level: Level, device: ApiDevice | None 
     return Problem(
         rule,
         *evidence,
-        severity=None if taken else level,
+        severity=None if attempt.outcome == "busy" or (taken and level == "error") else level,
+        certain=certain,
         log=f"{attempt.detail}\n{said}" if attempt.outcome in ("error", "crashed") else None,
         subject=" ".join([api.title, device.pci or device.name]) if device else "",
         api=api.title,
@@ -150,7 +184,12 @@ def _problem(api: Api, attempt: Attempt, level: Level, device: ApiDevice | None 
 
 @check
 def gpus_are_reached(
-    kernels: Kernels, pci: Pci, machine: Machine, goals: Goals, amd: AmdGpus | None
+    kernels: Kernels,
+    pci: Pci,
+    machine: Machine,
+    goals: Goals,
+    amd: AmdGpus | None,
+    vendors: Vendors,
 ) -> Iterator[Problem]:
     reached = [device for device in kernels.devices if device.kind == "gpu"]
     outcomes = {name: listing.attempt.outcome for name, listing in kernels.listings.items()}
@@ -163,7 +202,7 @@ def gpus_are_reached(
             continue
         native = APIS[NATIVE[gpu.vendor]]
         already_reported = outcomes[NATIVE[gpu.vendor]] in _RULES and _is_needed(
-            native, kernels, goals
+            native, kernels, goals, vendors
         )
         display_only = _integrated(gpu.vendor, gpu.address, amd) or gpu.driver == "radeon"
         if already_reported or (display_only and reached):

@@ -10,7 +10,7 @@ from gpudoctor.plugin import frozen
 class Attempt:
     """How one child ended."""
 
-    # passed, absent, skipped, busy, prohibited, error, wrong, crashed or hung
+    # passed, absent, skipped, busy, prohibited, refused, unlicensed, error, wrong, crashed or hung
     outcome: str
     stage: str = "load"
     call: str | None = None
@@ -18,7 +18,10 @@ class Attempt:
     code: int | None = None
     library: str | None = None
     stderr: str = ""
-    was_hurried: bool = False  # it missed a deadline that a healthy, slow machine can miss too
+    exclusive: bool = False  # the GPU admits one process, and turned this one away
+    memory_used: int = 0  # MiB, as the API gave it after it had failed
+    memory_total: int = 0
+    taken_by: str = ""  # what shows that a busy GPU is in use
 
 
 @frozen
@@ -31,6 +34,7 @@ class ApiDevice:
     pci: str | None = None
     uuid: str | None = None
     attempt: Attempt = Attempt("skipped")
+    target: str | None = None  # such as 8.9 or gfx1100
 
     def is_same(self, other: "ApiDevice") -> bool:
         return bool((self.pci and self.pci == other.pci) or (self.uuid and self.uuid == other.uuid))
@@ -65,10 +69,22 @@ class Kernels:
         attempts = [each.attempt for each in self.listings.values()]
         return any(a.outcome == "hung" for a in (*attempts, *(d.attempt for d in self.devices)))
 
+    def passed(self, api: str) -> tuple[ApiDevice, ...]:
+        """The GPUs that are proven to work through this API, whatever tools and tables say."""
+        ours = (device for device in self.devices if (device.api, device.kind) == (api, "gpu"))
+        return tuple(device for device in ours if device.attempt.outcome == "passed")
+
     def all_passed(self, api: str) -> bool:
         """Proof that outweighs whatever the files and tools suggest."""
         outcomes = {device.attempt.outcome for device in self.devices if device.api == api}
         return outcomes == {"passed"}
+
+
+@frozen
+class KernelRuns:
+    """What the children said, before any "busy" is checked. It waits for no vendor's tool."""
+
+    kernels: Kernels
 
 
 @frozen

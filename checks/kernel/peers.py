@@ -6,15 +6,18 @@ from dataclasses import replace
 
 from gpudoctor.plugin import Host, Options, probe
 
+from ..base.waking import SECONDS_PER_GPU
+from ..nvidia.facts import Smi
 from .children import run_child
 from .facts import Kernels, Peers
-from .probe import DEADLINE_SECONDS, SECONDS_PER_GPU
+from .occupancy import judged
+from .probe import DEADLINE_SECONDS
 from .transcript import read_attempt
 from .watch import Watch
 
 
 @probe
-def peers(host: Host, options: Options, kernels: Kernels) -> Peers:
+def peers(host: Host, options: Options, kernels: Kernels, smi: Smi | None) -> Peers:
     gpus = {
         d.index: d for d in kernels.devices if d.api == "cuda" and d.attempt.outcome == "passed"
     }
@@ -36,4 +39,4 @@ def peers(host: Host, options: Options, kernels: Kernels) -> Peers:
             else:
                 others.append(line)
     attempt = read_attempt(replace(run, stdout="\n".join(others)))
-    return Peers(attempt, pair, len(direct), sum(direct))
+    return Peers(judged("cuda", attempt, smi.gpus if smi else ()), pair, len(direct), sum(direct))

@@ -8,20 +8,18 @@ from gpudoctor.plugin import Host, Options, Run, probe, side_by_side
 from ..base.facts import DeviceNodes, Loader, Machine, Pci
 from ..base.jobs import in_job
 from ..base.loader import find_library
-from ..nvidia.facts import Smi
+from ..base.waking import SECONDS_PER_GPU, gpu_count
 from ..opencl.facts import OpenClSetup
 from ..rocm.facts import Rocm
 from ..torch.facts import Torch
 from .apis import APIS, NATIVE
 from .children import run_child
-from .facts import ApiDevice, Attempt, Kernels, Listing
+from .facts import ApiDevice, Attempt, KernelRuns, Kernels, Listing
 from .transcript import read_attempt, read_listing
 from .turns import allowed, run_in_turns
 from .watch import Watch
 
-# Without persistence mode, the first call of each process wakes every GPU, for seconds each.
 DEADLINE_SECONDS = 11.0
-SECONDS_PER_GPU = 6.0
 # What is left of the promised time once something has hung.
 _SECONDS_AFTER_A_HANG = 1.5
 _TORCH_APIS = {"cuda": "cuda", "rocm": "hip", "xpu": "level-zero"}
@@ -31,23 +29,19 @@ _NIXOS_CUDA = "/run/opengl-driver/lib/libcuda.so.1"
 class _Runner:
     """Gives each child its deadline, so that a slow machine passes and two hangs do not add up."""
 
-    def __init__(
-        self, host: Host, libraries: dict[str, list[str]], gpu_count: int, patient: bool
-    ) -> None:
+    def __init__(self, host: Host, libraries: dict[str, list[str]], gpu_count: int) -> None:
         self.after_a_hang = False
         self._host, self._libraries = host, libraries
-        self._gpu_count, self._patient = gpu_count, patient
+        self._gpu_count = gpu_count
         self._most = SECONDS_PER_GPU * (gpu_count - 1)
         self._listing_took: dict[str, float] = {}
         self._watch = Watch(DEADLINE_SECONDS)
 
     def list_devices(self, api: str) -> Listing:
         started = time.monotonic()
-        run = self._run(api, "list", self._most if self._patient else 0)
+        run = self._run(api, "list", self._most)
         self._listing_took[api] = time.monotonic() - started
-        listing = read_listing(api, run)
-        hurried = run.status == "hung" and self._gpu_count > 1 and not self._patient
-        return replace(listing, attempt=replace(self._judged(listing.attempt), was_hurried=hurried))
+        return read_listing(api, run)
 
     def run_kernel(self, device: ApiDevice) -> Attempt:
         # The listing has shown how long waking takes, and the children may have to queue for it.
@@ -65,7 +59,7 @@ class _Runner:
 
 
 @probe(last=True)
-def kernels(
+def kernel_runs(
     host: Host,
     options: Options,
     machine: Machine,
@@ -73,22 +67,18 @@ def kernels(
     nodes: DeviceNodes | None,
     loader: Loader | None,
     rocm: Rocm | None,
-    smi: Smi | None,
     torch: Torch | None,
     opencl: OpenClSetup | None,
-) -> Kernels:
+) -> KernelRuns:
     if options.no_kernel or options.build:
-        return Kernels({})
+        return KernelRuns(Kernels({}))
     hip = rocm.in_use(options.goals) if rocm else None
     # Runtimes that programs reach through their own RUNPATH.
     private = {
         "hip": [hip.runtime] if hip else [],
         "cuda": [_NIXOS_CUDA] if host.is_file(_NIXOS_CUDA) else [],
     }
-    gpu_count = max(len(pci.gpus()) if pci else 1, len(nodes.nvidia_cards) if nodes else 1, 1)
-    patient = bool(options.deep or options.expect_gpus or "multi-gpu" in options.goals)
-    runner = _Runner(host, private, gpu_count, patient)
-    runner.after_a_hang = bool(smi and smi.hung)
+    runner = _Runner(host, private, gpu_count(pci, nodes, options))
 
     # Toolkits bring OpenCL's loader to many machines that have neither a GPU nor a driver for it.
     has_no_gpu = machine.os == "linux" and nodes and not nodes.nodes and not (pci and pci.gpus())
@@ -105,7 +95,7 @@ def kernels(
         return _updated(listing, run_in_turns(native, runner.run_kernel))
 
     listed = Kernels(dict(zip(APIS, side_by_side(start, list(APIS)), strict=True)))
-    runner.after_a_hang |= listed.hung
+    runner.after_a_hang = listed.hung
     selected = {
         api.vendor
         for name, api in APIS.items()
@@ -126,12 +116,13 @@ def kernels(
         for device in listed.devices
         if device.vendor and (confined or " MIG " in device.name)
     }
-    return Kernels(
+    kernels = Kernels(
         {api: _updated(listing, ran) for api, listing in listed.listings.items()},
         frozenset(selected | partial),
         _TORCH_APIS.get(torch.flavour or "") if torch else None,
         confined,
     )
+    return KernelRuns(kernels)
 
 
 def _updated(listing: Listing, ran: list[ApiDevice]) -> Listing:

@@ -19,8 +19,14 @@ _FIELDS = {
     **dict.fromkeys(("call", "library"), _TEXT),
     "code": (int, NoneType),
     "devices": (list,),
+    "exclusive": (bool,),
+    **dict.fromkeys(("memory_used", "memory_total"), (int,)),
 }
-_DEVICE = {"name": (str,), "kind": _TEXT, "pci": _TEXT, "uuid": _TEXT, "vendor_id": (int, NoneType)}
+_DEVICE = {
+    "name": (str,),
+    "vendor_id": (int, NoneType),
+    **dict.fromkeys(("kind", "pci", "uuid", "target"), _TEXT),
+}
 
 
 def read_listing(api: str, run: Run) -> Listing:
@@ -87,4 +93,5 @@ def _device(api: str, index: int, entry: dict[str, Any]) -> ApiDevice:
         # Drivers that do not know the address give the host bridge's.
         address[0] if address and address[0] != "0000:00:00.0" else None,
         uuid if uuid.strip("0") else None,
+        target=entry.get("target") or None,
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Goals, Options, Problem, check, implies, probe
+from gpudoctor.plugin import Evidence, Goals, Host, Options, Problem, check, implies, probe
 
 from ..base.facts import DeviceNodes, Machine, Pci
+from ..base.jobs import in_job
 from ..intel.facts import IntelGpus
 from ..kernel.facts import Kernels
 from ..nvidia.facts import NvidiaGpus, Smi, VisibleDevices
@@ -23,6 +24,7 @@ def vendor_goals(options: Options, gpus: NvidiaGpus) -> Iterator[str]:
 
 @probe
 def count(
+    host: Host,
     nvidia: NvidiaGpus,
     smi: Smi,
     visible: VisibleDevices | None,
@@ -36,7 +38,7 @@ def count(
     reds, blues = amd.gpus if amd else (), intel.gpus if intel else ()
     cards = nodes.nvidia_cards if nodes else ()
     driven = {
-        "nvidia": len(nvidia.working if smi.path else cards),
+        "nvidia": len(smi.gpus or (cards if nvidia.proven or not smi.path else ())),
         "amd": len({gpu.address or gpu.node for gpu in reds if not gpu.integrated}),
         "intel": sum(bool(g.discrete and g.render_nodes) for g in blues),
     }
@@ -45,12 +47,12 @@ def count(
     usable = driven[vendor]
     listing = kernels.listings.get(_APIS[vendor]) if kernels else None
     if listing and listing.devices:
-        usable = sum(d.kind == "gpu" for d in listing.devices)
+        usable = sum(d.kind == "gpu" and d.attempt.outcome != "prohibited" for d in listing.devices)
     elif vendor == "nvidia" and visible and visible.setting is not None:
         usable = 0 if visible.hides_all else min(usable, len(visible.setting.split(",")))
     closed = any(not card.usable for card in cards)
     reserved = pci and any(gpu.reserved for gpu in pci.gpus(vendor))
-    confined = not machine.owns_kernel or closed or bool(reserved)
+    confined = not machine.owns_kernel or closed or bool(reserved) or in_job(host)
     return Count(usable, driven[vendor], on_bus[vendor] if pci else None, confined)
 
 
@@ -63,7 +65,8 @@ def there_are_enough(count: Count, goals: Goals, options: Options) -> Iterator[P
     seen = Evidence(
         f"{bus}{count.driven} listed by the driver, {count.usable} open to this process"
     )
-    gone = count.on_bus is not None and count.on_bus < expected
+    # A sandbox can show a bus without the GPUs that it passes through.
+    gone = count.on_bus is not None and count.driven <= count.on_bus < expected
     dead = count.on_bus is not None and 0 < count.driven < expected and not count.confined
     # Without a stated number, one GPU is simply what this machine has.
     if options.expect_gpus and (gone or dead):

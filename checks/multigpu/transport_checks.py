@@ -15,6 +15,8 @@ _PEER_RULES = {
     "hung": "multigpu.peer-transfer-failed",
     "crashed": "multigpu.peer-transfer-failed",
     "error": "multigpu.peer-transfer-failed",
+    "refused": "multigpu.peer-transfer-failed",
+    "unlicensed": "cuda.vgpu-unlicensed",
 }
 
 
@@ -28,13 +30,15 @@ def transfers_line(peers: Peers) -> str | None:
 
 
 @check
-def transfers_arrive(peers: Peers) -> Iterator[Problem]:
+def transfers_arrive(peers: Peers, routing: PcieRouting | None) -> Iterator[Problem]:
     attempt = peers.attempt
     if attempt.outcome in _PEER_RULES:
         pair = " to ".join(gpu.pci or gpu.name for gpu in peers.last_pair or ())
         seen = Evidence(f"{pair or 'opening all the GPUs'}: {attempt.detail}")
         log = attempt.detail if attempt.outcome == "error" else None
-        yield Problem(_PEER_RULES[attempt.outcome], seen, log=log)
+        # Where ACS could not be read, that setting may be the cause, and not the hardware.
+        certain = attempt.outcome != "wrong" or routing is None or routing.acs_is_readable
+        yield Problem(_PEER_RULES[attempt.outcome], seen, log=log, certain=certain)
     elif attempt.outcome == "passed" and peers.direct < peers.passed:
         seen = Evidence(f"{peers.passed - peers.direct} of {peers.passed} directions lack it")
         yield Problem("multigpu.no-peer-access", seen)

@@ -21,12 +21,12 @@ _CLOSED_TO_JOB = "this job may open none of the node's /dev/nvidia* files"
 
 
 @probe
-def visible_devices(host: Host, gpus: NvidiaGpus) -> VisibleDevices:
-    setting = host.env("CUDA_VISIBLE_DEVICES") if gpus.working else None
+def visible_devices(host: Host, smi: Smi) -> VisibleDevices:
+    setting = host.env("CUDA_VISIBLE_DEVICES") if smi.gpus else None
     if setting is None:
         return VisibleDevices(None)
-    uuids = [gpu.smi.uuid or "" for gpu in gpus.working if gpu.smi]
-    count = sum(gpu.smi.mig_devices or 1 for gpu in gpus.working if gpu.smi)
+    uuids = [gpu.uuid or "" for gpu in smi.gpus]
+    count = sum(gpu.mig_devices or 1 for gpu in smi.gpus)
     for position, entry in enumerate(part.strip() for part in setting.split(",")):
         index = re.match(r"\+?(\d{1,9})", entry)
         matches = sum(uuid.startswith(entry) for uuid in uuids)
@@ -47,7 +47,7 @@ def cuda_access(
     machine: Machine,
     options: Options,
 ) -> CudaAccess:
-    if options.build:
+    if options.build or gpus.proven:
         return CudaAccess(None)
     if gpus.in_job:
         return CudaAccess("nvidia.job-without-gpu", _CLOSED_TO_JOB)
@@ -100,7 +100,7 @@ def nodes_are_open_to_us(nodes: DeviceNodes, gpus: NvidiaGpus) -> Iterator[Probl
     cards = nodes.nvidia_cards
     # A scheduler may close the cards that are not ours, so one open card is enough.
     closed = [n for n in ours if not n.usable and not (n in cards and any(c.usable for c in cards))]
-    if closed and gpus.gpus:
+    if closed and gpus.gpus and not gpus.proven:
         node = closed[0]
         group_may = node.stat.mode & 0o060 == 0o060 and node.stat.gid != 0
         yield Problem(
@@ -119,7 +119,7 @@ def devices_are_visible(visible: VisibleDevices, gpus: NvidiaGpus) -> Iterator[P
         yield Problem(
             "nvidia.visible-devices-invalid",
             seen,
-            severity=None if visible.hides_all else "warning",
+            severity=None if visible.hides_all and not gpus.proven else "warning",
             entry=visible.bad_entry,
             all_devices=",".join(map(str, range(len(gpus.working)))),
         )

@@ -41,6 +41,17 @@ class SmiGpu:
     slowdowns: tuple[str, ...] = ()  # for heat or power supply; not the usual power cap
     pending_repairs: tuple[str, ...] = ()
     failed_repairs: tuple[str, ...] = ()
+    has_full_slice: bool = False  # a MIG instance whose memory is in use
+    unlicensed: bool = False  # a virtual GPU
+
+    @property
+    def is_exclusive(self) -> bool:
+        return (self.compute_mode or "").startswith("Exclusive")
+
+    @property
+    def is_idle(self) -> bool:
+        """A container is shown the memory of the host's processes, but not the processes."""
+        return not self.processes and self.memory_used is not None and self.memory_used < 64
 
     @property
     def label(self) -> str:
@@ -132,7 +143,8 @@ class Gpu:
     capability: Dotted | None
     generation: Generation | None = None
     pci: PciDevice | None = None
-    smi: SmiGpu | None = None  # None when the driver does not list it
+    smi: SmiGpu | None = None  # None when nvidia-smi does not list it
+    driven: bool = False  # nvidia-smi or CUDA lists it
 
 
 @frozen
@@ -143,6 +155,7 @@ class NvidiaGpus:
     withheld: tuple[Gpu, ...] = ()  # on the host's bus, but not given to this container or job
     in_job: bool = False  # it is a scheduler that withholds them all
     nodes_are_here: bool = False  # their device files are, whatever else is missing
+    proven: bool = False  # a CUDA kernel has passed on one of them
 
     @property
     def all_withheld(self) -> bool:
@@ -150,7 +163,7 @@ class NvidiaGpus:
 
     @property
     def working(self) -> tuple[Gpu, ...]:
-        return tuple(gpu for gpu in self.gpus if gpu.smi)
+        return tuple(gpu for gpu in self.gpus if gpu.driven)
 
     @property
     def with_capability(self) -> tuple[tuple[Gpu, Dotted], ...]:

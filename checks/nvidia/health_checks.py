@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gpudoctor.plugin import Evidence, Problem, check
 
 from ..base.facts import KernelLog
+from ..base.load_faults import Severity
 from ..kernel.facts import Kernels
 from .facts import FabricManager, NvidiaGpus, Smi, SmiGpu
 from .kernel_text import parse_xids
@@ -29,9 +30,11 @@ def modes_allow_compute(smi: Smi) -> Iterator[Problem]:
     for index, gpu in enumerate(smi.gpus):
         if index in closed:
             seen = Evidence(f"{gpu.label}: compute mode {gpu.compute_mode}, MIG {gpu.mig_mode}")
-            some_left = len(closed) < len(smi.gpus)
-            yield Problem(closed[index], seen, severity="warning" if some_left else None, gpu=index)
-        elif (gpu.compute_mode or "").startswith("Exclusive") and gpu.processes:
+            # Prohibited is how a display card is kept free of compute work.
+            beside_others: Severity = "info" if gpu.compute_mode == "Prohibited" else "warning"
+            level = beside_others if len(closed) < len(smi.gpus) else None
+            yield Problem(closed[index], seen, severity=level, gpu=index)
+        elif gpu.is_exclusive and gpu.processes:
             yield Problem("nvidia.exclusive-and-held", *_holders(gpu), gpu=index)
 
 
@@ -69,10 +72,11 @@ def fabric_is_up(smi: Smi, manager: FabricManager, kernels: Kernels | None) -> I
 
 
 @check
-def kernel_reports_no_faults(log: KernelLog, gpus: NvidiaGpus) -> Iterator[Problem]:
+def kernel_reports_no_faults(log: KernelLog, gpus: NvidiaGpus, smi: Smi) -> Iterator[Problem]:
     xids = parse_xids(log.lines or ())
     counts = Counter((xid.code, xid.address) for xid in xids)
-    listed = [gpu.smi.address or "" for gpu in gpus.working if gpu.smi]
+    listed = [gpu.address or "" for gpu in smi.gpus]
+    listed += [gpu.pci.address for gpu in gpus.working if gpu.pci]
     # The log is the whole host's, and speaks of other containers' and jobs' GPUs too.
     foreign = [gpu.pci.address for gpu in gpus.withheld if gpu.pci]
     for xid in {(xid.code, xid.address): xid for xid in xids}.values():
@@ -81,12 +85,13 @@ def kernel_reports_no_faults(log: KernelLog, gpus: NvidiaGpus) -> Iterator[Probl
         if any(address.startswith(xid.address.lower()) for address in foreign):
             continue
         times = counts[xid.code, xid.address]
-        recovered = any(address.startswith(xid.address.lower()) for address in listed)
+        # Without nvidia-smi, nothing shows that the GPU is still out of order.
+        gone = smi.path and not any(address.startswith(xid.address.lower()) for address in listed)
         yield Problem(
             "nvidia.xid",
             Evidence(xid.line[:300] + (f" ({times} times)" if times > 1 else ""), "kernel log"),
             subject=f"Xid {xid.code}",
-            severity="error" if xid.code in _FATAL_XIDS and not recovered else "warning",
+            severity="error" if xid.code in _FATAL_XIDS and gone else "warning",
             log=xid.line,
             xid=xid.code,
         )

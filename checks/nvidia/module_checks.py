@@ -77,7 +77,7 @@ def driver_suits_each_gpu(
     refused = any("not supported by open" in line for line in log.lines or ())
     flavour = loaded.flavour or ("open" if refused else None)
     for gpu in gpus.gpus:
-        if gpu.smi or gpu.generation is None or driver.version is None:
+        if gpu.driven or gpu.generation is None or driver.version is None:
             continue
         needs, branch = gpu.generation, driver.version.major
         if needs.last_branch and branch > needs.last_branch:

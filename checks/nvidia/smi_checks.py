@@ -1,5 +1,6 @@
 """Each way in which nvidia-smi fails, and the two halves of the driver disagreeing."""
 
+import re
 from collections.abc import Iterator
 
 from gpudoctor.plugin import Evidence, Problem, Run, check
@@ -25,16 +26,25 @@ _MESSAGES = {
     "No devices were found": "nvidia.smi-no-devices",
     "Insufficient Permissions": "nvidia.no-permission",
     "GPU is lost": "nvidia.gpu-off-bus",
-    "Unable to determine the device handle": "nvidia.gpu-off-bus",
+    "Unable to determine the device handle.*Unknown Error": "nvidia.gpu-off-bus",
     "couldn't communicate with the NVIDIA driver": "nvidia.module-not-loaded",
     "couldn't find libnvidia-ml": "nvidia.nvml-missing",
 }
+# A kernel that passed says nothing of the other GPUs.
+_HARDWARE_FAULTS = ("nvidia.gpu-off-bus", "nvidia.power-cable", "nvidia.interrupt-problem")
+# These leave CUDA alone, but not the programs that also use NVML, such as NCCL.
+_NVML_FAULTS = (
+    "nvidia.driver-library-mismatch",
+    "nvidia.nvml-missing",
+    "nvidia.smi-newer-than-nvml",
+    "nvidia.inforom-corrupt",
+)
 
 
 def failure_rule(run: Run) -> str:
     if run.status != "exited":
         return "nvidia.smi-hangs" if run.status == "hung" else "nvidia.smi-broken"
-    by_text = (rule for words, rule in _MESSAGES.items() if words in run.output[:2000])
+    by_text = (rule for words, rule in _MESSAGES.items() if re.search(words, run.output[:2000]))
     return next(by_text, None) or _EXIT_CODES.get(run.code or 0, "nvidia.smi-broken")
 
 
@@ -43,8 +53,12 @@ def smi_answers(smi: Smi, gpus: NvidiaGpus) -> Iterator[Problem]:
     if smi.run is None or (smi.run.ok and smi.gpus):
         return
     rule = "nvidia.smi-no-devices" if smi.run.ok and smi.report else failure_rule(smi.run)
+    if gpus.proven and rule in _NVML_FAULTS:
+        yield Problem(rule, outcome("nvidia-smi", smi.run), severity="warning")
+    elif gpus.proven and rule not in _HARDWARE_FAULTS:
+        yield Problem("nvidia.smi-unread", outcome("nvidia-smi", smi.run))
     # With no GPU, a driver that does not load is as it should be.
-    if gpus.gpus or rule not in (
+    elif gpus.gpus or rule not in (
         "nvidia.module-not-loaded",
         "nvidia.smi-no-devices",
         "nvidia.nvml-missing",
@@ -76,7 +90,7 @@ def halves_agree(
     halves = [(libraries.nvml.found, libraries.nvml_version)]
     # The container toolkit links an image's newer forward-compatibility library into /usr/lib.
     newer = libraries.cuda_version is not None and libraries.cuda_version > loaded.version
-    if not libraries.is_compat and not (newer and machine.platform == "container"):
+    if not (gpus.proven or libraries.is_compat or (newer and machine.platform == "container")):
         halves.append((libraries.cuda.found, libraries.cuda_version))
     for library, version in halves:
         if library and version and version != loaded.version:
@@ -84,6 +98,7 @@ def halves_agree(
                 "nvidia.driver-library-mismatch",
                 Evidence(f"the loaded kernel module is {loaded.version}"),
                 Evidence(f"the loader picks {library.real} (through {library.via})"),
+                severity="warning" if gpus.proven else None,
                 module_version=loaded.version,
                 library_version=version,
                 stray_folder=library.folder if library.via == "LD_LIBRARY_PATH" else None,

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from ..base.gpu_memory import is_full
 from ..base.versions import dotted
 from .facts import GpuProcess, SmiGpu, SmiReport
 
@@ -30,8 +31,9 @@ def parse_xml(text: str) -> SmiReport | None:
     start, end = text.find("<nvidia_smi_log>"), text.rfind("</nvidia_smi_log>")
     if not 0 <= start < end:
         return None
-    # A process name is written as it is, whatever it holds.
-    document = re.sub(r"&(?!\w+;)|[\x00-\x08\x0b-\x1f]", " ", text[start:end])
+    head, *processes = text[start:end].split("<process_name>")
+    document = "<process_name>".join([head, *map(_with_plain_name, processes)])
+    document = re.sub(r"&(?!\w+;)|[\x00-\x08\x0b-\x1f]", " ", document)
     try:
         log = fromstring(f"{document}</nvidia_smi_log>")
     except (ParseError, ValueError):
@@ -44,6 +46,12 @@ def parse_xml(text: str) -> SmiReport | None:
         attached=_number(log, "attached_gpus"),
         gpus=tuple(map(_gpu, log.findall("gpu"))),
     )
+
+
+def _with_plain_name(text: str) -> str:
+    """A process name is written as it is, whatever it holds."""
+    name, end, rest = text.rpartition("</process_name>")
+    return re.sub(r"[<>&\ufffe\uffff]", "?", name) + end + rest
 
 
 def _gpu(gpu: "Element") -> SmiGpu:
@@ -78,6 +86,13 @@ def _gpu(gpu: "Element") -> SmiGpu:
         ),
         pending_repairs=(*_flagged(gpu, _PENDING), *_recovery(gpu)),
         failed_repairs=_flagged(gpu, _FAILED),
+        has_full_slice=any(
+            is_full(_number(memory, "used") or 0, _number(memory, "total") or 0)
+            for memory in gpu.findall("mig_devices/mig_device/fb_memory_usage")
+        ),
+        unlicensed=(_text(gpu, "vgpu_software_licensed_product/license_status") or "").startswith(
+            "Unlicensed"
+        ),
         processes=tuple(
             GpuProcess(
                 _text(process, "pid") or "?",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gpudoctor.plugin import Host, Options, infers, status, variable
 
+from ..vendors.facts import Vendors
 from .facts import LoadedModule, NvidiaDriver, NvidiaGpus
 
 _REPOSITORY_LISTS = (
@@ -22,14 +23,14 @@ def driver_line(
 ) -> str:
     if options.build:
         return "not needed for a build"
-    if driver.version is None:
+    if driver.version is None and not gpus.working:
         return "none that answers" if gpus.gpus else "none"
     names = Counter(
         gpu.name + (f" (sm_{gpu.capability.packed})" if gpu.capability else "")
         for gpu in gpus.working
     )
     parts = (
-        f"{driver.version}{' (open)' if loaded.flavour == 'open' else ''}",
+        f"{driver.version or 'version unknown'}{' (open)' if loaded.flavour == 'open' else ''}",
         driver.cuda and f"up to CUDA {driver.cuda}",
         *(f"{count} x {name}" if count > 1 else name for name, count in names.items()),
     )
@@ -37,14 +38,9 @@ def driver_line(
 
 
 @infers
-def goals(gpus: NvidiaGpus, driver: NvidiaDriver) -> Iterator[str]:
-    if gpus.gpus and driver.version:
+def goals(gpus: NvidiaGpus, driver: NvidiaDriver, vendors: Vendors) -> Iterator[str]:
+    if gpus.gpus and driver.version and "nvidia" not in vendors.unused():
         yield "nvidia"
-
-
-@variable
-def gpu_vendor(gpus: NvidiaGpus) -> str | None:
-    return "nvidia" if gpus.gpus else None
 
 
 @variable

@@ -7,6 +7,8 @@ from gpudoctor.plugin import Evidence, Goals, Options, Problem, check, infers, s
 
 from ..base.facts import DeviceNode, DeviceNodes, KernelLog, Machine, Pci
 from ..base.patterns import lazy_pattern
+from ..kernel.facts import Kernels
+from ..vendors.facts import Vendors
 from .facts import AmdGpus, Rocm, RocmSettings
 from .selection import visible
 
@@ -16,10 +18,16 @@ _FAULT = lazy_pattern(
 )
 
 
+def _is_proven(kernels: Kernels | None) -> bool:
+    return bool(kernels and kernels.passed("hip"))
+
+
 @infers
-def rocm_goal(rocm: Rocm, amd: AmdGpus, pci: Pci | None) -> Iterator[str]:
+def rocm_goal(rocm: Rocm, amd: AmdGpus, pci: Pci | None, vendors: Vendors) -> Iterator[str]:
     """Many distributions install the HIP runtime for Blender, so that alone says nothing."""
     meant = rocm.on_path or any(i.kind != "distribution" or i.libraries for i in rocm.installs)
+    if "amd" in vendors.unused():
+        return
     if meant and (amd.gpus or (pci and any(not gpu.reserved for gpu in pci.gpus("amd")))):
         yield "rocm"
 
@@ -40,8 +48,8 @@ def rocm_line(rocm: Rocm, amd: AmdGpus) -> str | None:
 
 
 @check
-def rocm_is_installed(rocm: Rocm, machine: Machine) -> Iterator[Problem]:
-    if machine.os == "linux" and not rocm.installs:
+def rocm_is_installed(rocm: Rocm, machine: Machine, kernels: Kernels | None) -> Iterator[Problem]:
+    if machine.os == "linux" and not rocm.installs and not _is_proven(kernels):
         yield Problem("rocm.not-installed")
 
 
@@ -53,10 +61,11 @@ def gpu_is_reachable(
     nodes: DeviceNodes | None,
     pci: Pci | None,
     log: KernelLog | None,
+    kernels: Kernels | None,
     goals: Goals,
     options: Options,
 ) -> Iterator[Problem]:
-    if options.build or not rocm.is_needed(goals) or not (pci and nodes):
+    if options.build or _is_proven(kernels) or not rocm.is_needed(goals) or not (pci and nodes):
         return
     cards = [gpu for gpu in pci.gpus("amd") if not gpu.reserved]
     kfd = nodes.nodes.get("/dev/kfd")
@@ -93,7 +102,7 @@ def _needed(kfd: DeviceNode, render: tuple[DeviceNode, ...]) -> list[DeviceNode]
 
 @check
 def tools_see_the_gpu(
-    amd: AmdGpus, rocm: Rocm, machine: Machine, goals: Goals
+    amd: AmdGpus, rocm: Rocm, machine: Machine, kernels: Kernels | None, goals: Goals
 ) -> Iterator[Problem]:
     for tool, said in amd.tool_failures.items():
         hung = tool in amd.hung_tools
@@ -101,15 +110,22 @@ def tools_see_the_gpu(
         if hung or expected_to_work:
             outcome = "hung" if hung else "lists no GPU"
             evidence = [Evidence(line, tool) for line in said.splitlines()[-2:]]
-            yield Problem("rocm.tool-failed", *evidence, subject=tool, tool=tool, outcome=outcome)
+            yield Problem(
+                "rocm.tool-failed",
+                *evidence,
+                subject=tool,
+                severity="info" if _is_proven(kernels) else None,
+                tool=tool,
+                outcome=outcome,
+            )
 
 
 @check
 def gpus_are_visible(
-    amd: AmdGpus, rocm: Rocm, settings: RocmSettings, goals: Goals
+    amd: AmdGpus, rocm: Rocm, settings: RocmSettings, kernels: Kernels | None, goals: Goals
 ) -> Iterator[Problem]:
     gpus, selector = visible(amd.gpus, settings)
-    if rocm.is_needed(goals) and selector and not gpus:
+    if rocm.is_needed(goals) and selector and not gpus and not _is_proven(kernels):
         evidence = Evidence(f"{selector}={settings.variables[selector]}", "environment")
         yield Problem("rocm.devices-hidden", evidence, variable=selector)
 

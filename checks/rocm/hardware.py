@@ -8,6 +8,7 @@ from gpudoctor.plugin import Host, Options, Run, Unknown, probe, side_by_side, v
 
 from ..base.facts import Pci
 from ..base.jobs import in_job
+from ..base.waking import tool_timeout
 from . import tools
 from .facts import AmdGpu, AmdGpus, Rocm, RocmSettings
 from .selection import OVERRIDE, SELECTORS, main_gpus
@@ -28,7 +29,7 @@ def amd_gpus(host: Host, options: Options, rocm: Rocm, pci: Pci | None) -> AmdGp
     if options.build:
         return AmdGpus((), False, {})
     gpus = list(_topology(host, pci))
-    runs = _run_tools(host, rocm)
+    runs = _run_tools(host, rocm, tool_timeout(pci, None, options))
     listings = {tool: _TOOLS[tool][1](run.stdout) for tool, run in runs.items()}
     listed = next((listing.gpus for listing in listings.values() if listing.gpus), ())
     if not gpus:  # WSL has no KFD.
@@ -67,7 +68,7 @@ def _bytes(host: Host, gpu: AmdGpu, pool: str) -> int | None:
     return None
 
 
-def _run_tools(host: Host, rocm: Rocm) -> dict[str, Run]:
+def _run_tools(host: Host, rocm: Rocm, timeout: float) -> dict[str, Run]:
     folders = [*host.path_list("PATH"), *(f"{install.root}/bin" for install in rocm.installs)]
     paths = {tool: path for tool in _TOOLS if (path := host.which(tool, folders))}
     if "amd-smi" in paths:  # its predecessor would say the same
@@ -75,7 +76,7 @@ def _run_tools(host: Host, rocm: Rocm) -> dict[str, Run]:
     truthful = dict.fromkeys((OVERRIDE, "ROCR_VISIBLE_DEVICES"))
 
     def run(tool: str) -> Run:
-        return host.run([paths[tool], *_TOOLS[tool][0]], env=truthful, judged=True)
+        return host.run([paths[tool], *_TOOLS[tool][0]], timeout=timeout, env=truthful, judged=True)
 
     return dict(zip(paths, side_by_side(run, list(paths)), strict=True))
 

@@ -40,6 +40,7 @@ def kernels_serve_each_gpu(
         lacking = next((each for each in libraries if gpu.gfx not in each.targets), None)
         common = frozenset.intersection(*(e.targets for e in libraries)) if libraries else None
         relative = gfx.relative(gpu.gfx, common) if lacking and common else None
+        too_old = gfx.parts(gpu.gfx)[0] < 9 and not (kernels and kernels.passed("hip"))
         if override := override_for(gpu, settings):
             yield from _judge_override(gpu.gfx, *override, common, relative)
         if lacking and relative and not override:
@@ -55,7 +56,7 @@ def kernels_serve_each_gpu(
                 larger=relative if gfx.needs_more_registers(gpu.gfx, relative) else None,
                 variable=f"{OVERRIDE}_{gpu.node}" if mixed and gpu.node else OVERRIDE,
             )
-        elif (lacking and not relative) or (not libraries and gfx.parts(gpu.gfx)[0] < 9):
+        elif (lacking and not relative) or (not libraries and too_old):
             yield Problem(
                 "rocm.gpu-not-served",
                 *([_serves(lacking)] if lacking else []),

@@ -39,7 +39,11 @@ def _works(manifests: Iterable[Manifest]) -> bool:
 
 
 @check
-def overrides_keep_the_gpu(setup: VulkanSetup, pci: Pci | None, goals: Goals) -> Iterator[Problem]:
+def overrides_keep_the_gpu(
+    setup: VulkanSetup, pci: Pci | None, kernels: Kernels | None, goals: Goals
+) -> Iterator[Problem]:
+    if kernels and kernels.passed("vulkan"):
+        return
     # Images often set these for a driver that is mounted only when graphics are asked for.
     has_gpu_driver = _works(_for_gpus(setup.installed, pci))
     if not setup.overrides or not (has_gpu_driver or goals.wants("vulkan")):
@@ -56,10 +60,13 @@ def overrides_keep_the_gpu(setup: VulkanSetup, pci: Pci | None, goals: Goals) ->
 
 
 @check
-def gpu_drivers_load(setup: VulkanSetup, pci: Pci, goals: Goals) -> Iterator[Problem]:
+def gpu_drivers_load(
+    setup: VulkanSetup, pci: Pci, kernels: Kernels | None, goals: Goals
+) -> Iterator[Problem]:
     """A 32-bit or stale manifest beside a working one is usual, and harmless."""
     drivers = _for_gpus(setup.chosen, pci)
-    for each in drivers if goals.wants("vulkan") and not _works(drivers) else ():
+    works = _works(drivers) or (kernels and kernels.passed("vulkan"))
+    for each in drivers if goals.wants("vulkan") and not works else ():
         rule = "vulkan.driver-library-missing"
         if each.state == "architecture":
             rule = "vulkan.driver-wrong-architecture"

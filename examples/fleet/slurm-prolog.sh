@@ -8,7 +8,7 @@ report=/var/log/gpudoctor-prolog.json
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin # a prolog has none
 
 # No kernel runs, since other jobs may own some of the GPUs.
-found=$(timeout -k 5 40 "$venv/bin/gpudoctor" check --for multi-gpu ${gpus:+--expect-gpus "$gpus"} \
+found=$(timeout -k 5 90 "$venv/bin/gpudoctor" check --for multi-gpu ${gpus:+--expect-gpus "$gpus"} \
     --no-kernel --no-config --json)
 [ $? -eq 1 ] || exit 0
 

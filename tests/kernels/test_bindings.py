@@ -109,19 +109,34 @@ def test_error_code_goes_through_the_catalog(api, fault, stage, words, check):
 @pytest.mark.parametrize(
     ("api", "variables"),
     [
-        ("cuda", {"FAULT": "cuDevicePrimaryCtxRetain:2"}),
-        ("cuda", {"FAULT": "cuMemAlloc_v2:2"}),
-        ("cuda", {"FAULT": "cuModuleLoadData:2"}),
+        ("cuda", {"FAULT": "cuMemAlloc_v2:2", "FREE_MIB": "1"}),
+        ("cuda", {"FAULT": "cuModuleLoadData:2", "FREE_MIB": "20"}),
+        ("cuda", {"FAULT": "cuDevicePrimaryCtxRetain:808"}),
         ("cuda", {"FAULT": "cuDevicePrimaryCtxRetain:46", "COMPUTE_MODE": "3"}),
         ("cuda", {"FAULT": "cuDevicePrimaryCtxRetain:101", "COMPUTE_MODE": "3"}),
-        ("hip", {"FAULT": "hipMalloc:2"}),
-        ("level-zero", {"FAULT": "zeMemAllocDevice:0x70000003"}),
+        ("hip", {"FAULT": "hipMalloc:2", "FREE_MIB": "0"}),
     ],
 )
 def test_full_or_exclusive_gpu_is_busy(api, variables, check):
     report = check(api, **variables)
     assert results(report) == [(api, "gpu", "busy")]
     assert [(f.id, f.severity) for f in report.findings] == [("kernel.busy", "info")]
+
+
+@pytest.mark.parametrize(
+    ("api", "fault", "rule"),
+    [
+        ("cuda", "cuInit:2", "cuda.start-up-out-of-memory"),
+        ("cuda", "cuDevicePrimaryCtxRetain:2", "kernel.refused"),
+        ("cuda", "cuDevicePrimaryCtxRetain:46", "kernel.refused"),
+        ("cuda", "cuMemAlloc_v2:2", "kernel.refused"),
+        ("hip", "hipMalloc:2", "kernel.refused"),
+        ("level-zero", "zeMemAllocDevice:0x70000003", "kernel.refused"),
+    ],
+)
+def test_the_error_code_alone_does_not_make_a_gpu_busy(api, fault, rule, check):
+    report = check(api, FAULT=fault)
+    assert [(f.id, f.severity) for f in report.findings] == [(rule, "error")]
 
 
 def test_prohibited_mode(check):

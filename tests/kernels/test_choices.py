@@ -68,35 +68,26 @@ EIGHT = [f"0000:{bus}0:00.0" for bus in range(1, 9)]
 HUNG = {"status": "hung", "code": None, "stdout": '{"stage": "init"}'}
 
 
-@pytest.mark.parametrize("wish", [{"deep": True}, {"expect_gpus": 8}, {"goals": ["multi-gpu"]}])
-def test_many_gpus_get_longer_to_wake_on_request(wish, examine):
-    findings, timeouts = examine({}, EIGHT, **wish)
+def test_many_gpus_get_longer_to_wake(examine):
+    findings, timeouts = examine({}, EIGHT)
     assert findings == []
-    assert len([task for task in timeouts if "peers" not in task]) == 3 + 3 * 8
+    assert len(timeouts) == 3 + 3 * 8
     assert timeouts["cuda list"] > 45
 
 
-def test_many_gpus_that_miss_the_usual_deadline_may_only_be_slow(examine):
-    findings, timeouts = examine({"cuda list": HUNG}, EIGHT)
-    assert findings == [("kernel.hung", "warning")]
-    assert timeouts["cuda list"] + timeouts["vulkan 0"] < 15
-
-
 def test_many_gpus_that_miss_the_long_deadline_are_stuck(examine):
-    assert examine({"cuda list": HUNG}, EIGHT, deep=True)[0] == [("kernel.hung", "error")]
+    assert examine({"cuda list": HUNG}, EIGHT)[0] == [("kernel.hung", "error")]
 
 
 def test_a_hung_listing_neither_holds_up_cuda_nor_adds_to_another_hang(examine):
-    findings, timeouts = examine({"opencl list": HUNG, "vulkan [0-9]": HUNG}, EIGHT)
+    findings, timeouts = examine({"opencl list": HUNG, "vulkan [0-9]": HUNG})
     assert findings == [("kernel.unused-api-failed", "info")]
-    assert timeouts["cuda 7"] >= 11
-    assert timeouts["opencl list"] + timeouts["vulkan 7"] < 15
+    assert timeouts["cuda 0"] >= 11
+    assert timeouts["opencl list"] + timeouts["vulkan 0"] < 15
 
 
-def test_children_get_only_a_moment_after_nvidia_smi_has_hung(examine):
-    findings, timeouts = examine({"* list": HUNG}, EIGHT, smi=HUNG, deep=True)
-    assert findings == []
-    assert max(timeouts.values()) < 2
+def test_a_hung_nvidia_smi_takes_no_time_from_the_kernel(examine):
+    assert examine({}, smi=HUNG)[1]["cuda 0"] >= 11
 
 
 def test_no_api_touches_a_gpu_that_cuda_visible_devices_hides(examine):
@@ -117,7 +108,7 @@ def test_hiding_every_gpu_is_no_driver_fault(examine):
     ("outcome", "finding"), [("busy", ("kernel.busy", "info")), ("hung", ("kernel.hung", "error"))]
 )
 def test_other_apis_leave_a_taken_or_stuck_gpu_alone(outcome, finding, examine):
-    findings, started = examine({"cuda 0": ending(outcome)})
+    findings, started = examine({"cuda 0": ending(outcome, exclusive=True)})
     assert findings == [finding]
     assert "vulkan 0" not in started
 

@@ -43,7 +43,8 @@ def test_wrong_vulkan_kernel_is_caught(catalog, tmp_path, sources):
     source = sources / "mix.vulkan.spvasm"
     edit(source, "OpIAdd", "OpISub")
     run(tool("spirv-as"), "--target-env", "spv1.0", source, "-o", sources / "mix.vulkan.spv")
-    report = check(catalog, "vulkan", runtimes.lavapipe(tmp_path))
+    # The doctor runs a program outside its own folders only where a variable names the place.
+    report = check(catalog, "vulkan", {**runtimes.lavapipe(tmp_path), "CHILD": str(tmp_path)})
     assert results(report) == [("vulkan", "cpu", "failed")]
     assert ids(report) == ["kernel.wrong-result"]
     assert "4095 of 4096 values are wrong" in report.findings[0].cause

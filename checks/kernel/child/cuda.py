@@ -11,6 +11,7 @@ from .protocol import (
     Description,
     Failure,
     Handle,
+    emit,
     load,
     source,
     stage,
@@ -20,6 +21,7 @@ from .protocol import (
 CU_DEVICE_ATTRIBUTE_COMPUTE_MODE = 20
 CU_COMPUTEMODE_PROHIBITED = 2
 CU_COMPUTEMODE_EXCLUSIVE_PROCESS = 3
+CUDA_ERROR_DEVICE_UNAVAILABLE = 46
 CUDA_ERROR_INVALID_DEVICE = 101
 
 # cuGetErrorName fails in a stub library, and in some drivers when cuInit has failed.
@@ -41,6 +43,8 @@ ERRORS = {
     999: "CUDA_ERROR_UNKNOWN",
 }
 BUSY = (2, 46, 216, 808, 809)
+# What an exclusive GPU that is taken gives; older drivers give the second.
+EXCLUDED = (CUDA_ERROR_DEVICE_UNAVAILABLE, CUDA_ERROR_INVALID_DEVICE)
 
 
 class Cuda:
@@ -72,12 +76,15 @@ class Cuda:
         # The second version tells MIG slices apart.
         if not self.cu.succeeds("cuDeviceGetUuid_v2", uuid, device):
             self.cu.succeeds("cuDeviceGetUuid", uuid, device)
+        major, minor = c_int(), c_int()
+        self.cu.succeeds("cuDeviceComputeCapability", byref(major), byref(minor), device)
         return {
             "name": text(name.raw),
             "kind": "gpu",
             "vendor_id": 0x10DE,
             "pci": text(pci.raw),
             "uuid": uuid.raw.hex(),
+            "target": f"{major.value}.{minor.value}" if major else None,
         }
 
     def enter_context(self, device: c_int) -> Handle:
@@ -90,18 +97,21 @@ class Cuda:
         try:
             self.cu.cuDevicePrimaryCtxRetain(byref(context), device)
         except Failure as failure:
-            # Older drivers give this code for an exclusive GPU that is taken.
-            exclusive = mode.value == CU_COMPUTEMODE_EXCLUSIVE_PROCESS
-            if exclusive and failure.code == CUDA_ERROR_INVALID_DEVICE:
+            if mode.value == CU_COMPUTEMODE_EXCLUSIVE_PROCESS and failure.code in EXCLUDED:
+                emit(exclusive=True)
                 failure.outcome = "busy"
             raise
         self.cu.cuCtxSetCurrent(context)
         return context
 
     def run(self, index: int, data: bytes) -> bytes:
+        self.enter_context(self.device(index))
+        with self.cu.memory_on_failure("cuMemGetInfo_v2"):
+            return self.launch(data)
+
+    def launch(self, data: bytes) -> bytes:
         cu, size = self.cu, c_size_t(len(data))
         module, function, memory = Handle(), Handle(), c_uint64()
-        self.enter_context(self.device(index))
         cu.cuMemAlloc_v2(byref(memory), size)
 
         stage("compile")

@@ -1,5 +1,6 @@
 """The HIP runtime. hiprtc compiles the kernel for the device's own gfx target."""
 
+import glob
 import os
 import re
 import sys
@@ -39,11 +40,28 @@ def checked(library: CDLL, name_function: str, busy: tuple[int, ...] = ()) -> Ca
     return Calls(library, error_name, busy)
 
 
+def compiler_names(runtime: str) -> list[str]:
+    """Where the hiprtc that goes with this runtime may be."""
+    folder, name = os.path.split(runtime)
+    beside = os.path.join(folder, name.replace("amdhip64", "hiprtc"))
+    if not (dll := re.fullmatch(r"amdhip64(?:_(\d+))?\.dll", name)):
+        return [beside]
+    # The driver puts amdhip64_6.dll in System32, and the SDK hiprtc0602.dll in its own folder.
+    pattern = f"hiprtc{int(dll[1] or 5):02}*.dll"
+    sdks = (path for key, path in sorted(os.environ.items()) if key.startswith("HIP_PATH"))
+    folders = [folder, *(os.path.join(sdk, "bin") for sdk in sdks), *os.get_exec_path()]
+    found = [
+        os.path.join(each, file)
+        for each in filter(os.path.isabs, folders)
+        for file in sorted(glob.glob(pattern, root_dir=each), reverse=True)
+    ]
+    return found or [beside]
+
+
 def compiler_of(runtime: CDLL) -> CDLL:
-    """hiprtc was part of the runtime until ROCm 5, and now lies beside it."""
-    folder, name = os.path.split(runtime._name)
+    """hiprtc was part of the runtime until ROCm 5."""
     try:
-        return load([os.path.join(folder, name.replace("amdhip64", "hiprtc"))])
+        return load(compiler_names(runtime._name))
     except Failure as failure:
         if hasattr(runtime, "hiprtcCreateProgram"):
             return runtime
@@ -101,12 +119,16 @@ class Hip:
         }
 
     def run(self, index: int, data: bytes) -> bytes:
-        hip, size = self.hip, c_size_t(len(data))
-        module, function, memory = Handle(), Handle(), Handle()
         target = self.target(index)
         if not target:
             raise Failure("the runtime does not name the device's gfx target", "skipped")
-        hip.hipSetDevice(index)
+        self.hip.hipSetDevice(index)
+        with self.hip.memory_on_failure("hipMemGetInfo"):
+            return self.launch(target, data)
+
+    def launch(self, target: str, data: bytes) -> bytes:
+        hip, size = self.hip, c_size_t(len(data))
+        module, function, memory = Handle(), Handle(), Handle()
         hip.hipMalloc(byref(memory), size)
 
         stage("compile")

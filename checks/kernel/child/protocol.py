@@ -3,7 +3,8 @@
 import ctypes
 import json
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 COUNT = 4096
@@ -89,7 +90,11 @@ def load(candidates: Sequence[str]) -> ctypes.CDLL:
 
 
 class Calls:
-    """`calls.name(...)` calls a C function and raises Failure unless it returns 0."""
+    """`calls.name(...)` calls a C function and raises Failure unless it returns 0.
+
+    `busy` holds the codes that a GPU in use gives. A broken one can give them too, so the doctor
+    believes them only with further evidence.
+    """
 
     def __init__(
         self,
@@ -113,6 +118,18 @@ class Calls:
     def succeeds(self, name: str, *arguments: object) -> bool:
         """For a detail that an old driver may not offer."""
         return hasattr(self.library, name) and self.unchecked(name)(*arguments) == 0
+
+    @contextmanager
+    def memory_on_failure(self, query: str) -> Iterator[None]:
+        """If the block finds the GPU busy, say how much of its memory is used, in MiB."""
+        try:
+            yield
+        except Failure as failure:
+            free, total = ctypes.c_size_t(), ctypes.c_size_t()
+            pointers = (ctypes.byref(free), ctypes.byref(total))
+            if failure.outcome == "busy" and self.succeeds(query, *pointers):
+                emit(memory_used=(total.value - free.value) >> 20, memory_total=total.value >> 20)
+            raise
 
     def require(self, name: str, code: int, log: str = "") -> None:
         if code:

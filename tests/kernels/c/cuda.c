@@ -27,6 +27,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     *value = getenv("COMPUTE_MODE") ? atoi(getenv("COMPUTE_MODE")) : CU_COMPUTEMODE_DEFAULT;
     return 0;
 }
+CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice device) { ENTER; *major = 8, *minor = 9; return 0; }
+CUresult cuMemGetInfo(size_t *free, size_t *total) { ENTER; assert(current); *free = free_memory(), *total = TOTAL_MEMORY; return 0; }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { ENTER; *context = HANDLE(16 + device); return 0; }
 CUresult cuCtxSetCurrent(CUcontext context) { ENTER; current = context; return 0; }
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t size) {

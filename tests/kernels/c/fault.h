@@ -1,6 +1,7 @@
 /* Shared by the test runtimes: one device, whose "kernel" runs on the host.
  * FAULT="function:100", "function:crash" or "function:hang" breaks a call, and
- * FAULT="kernel:wrong" or "kernel:idle" the result. A bad argument aborts. */
+ * FAULT="kernel:wrong" or "kernel:idle" the result. FREE_MIB says how much memory is free.
+ * A bad argument aborts. */
 #include <assert.h>
 #include <signal.h>
 #include <stdint.h>
@@ -24,6 +25,9 @@ static long injected(const char *function) {
 }
 
 #define ENTER do { long code = injected(__func__); if (code) return code; } while (0)
+
+#define TOTAL_MEMORY ((size_t)8192 << 20)
+static inline size_t free_memory(void) { return getenv("FREE_MIB") ? atol(getenv("FREE_MIB")) << 20 : TOTAL_MEMORY; }
 
 /* Above 4 GB, so that a handle cut to 32 bits is noticed. */
 #define HANDLE(n) ((void *)(0x123400000000 + (n)))

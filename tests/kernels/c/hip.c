@@ -24,6 +24,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
     return 0;
 }
 hipError_t hipSetDevice(int device) { ENTER; assert(device == 0); return 0; }
+hipError_t hipMemGetInfo(size_t *free, size_t *total) { ENTER; *free = free_memory(), *total = TOTAL_MEMORY; return 0; }
 hipError_t hipMalloc(void **memory, size_t size) { ENTER; assert(size < 1 << 20); *memory = malloc(size); return 0; }
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
     ENTER;

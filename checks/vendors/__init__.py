@@ -1,0 +1,1 @@
+"""Which vendor's GPU is the main one, and whose software nothing here uses."""
