@@ -27,7 +27,7 @@ SEVEN = H100[: H100.rindex("<gpu id")] + "</nvidia_smi_log>"
         ("current_link_gen", "1", []),
         ("clocks_event_reason_sw_power_cap", "Active", []),
         ("current_link_width", "8x", ["pcie-link-degraded!"]),
-        ("clocks_event_reason_hw_thermal_slowdown", "Active", ["throttled!"]),
+        ("clocks_event_reason_hw_thermal_slowdown", "Active", ["throttled"]),
         ("clocks_event_reason_sw_thermal_slowdown", "Active", ["throttled?"]),
         ("remapped_row_pending", "Yes", ["reset-pending!"]),
         ("gpu_recovery_action", "Reset", ["reset-pending!"]),

@@ -43,7 +43,11 @@ def nvlinks_are_up(smi: Smi, nvlinks: NvLinks) -> Iterator[Problem]:
     known = [(gpu, links) for gpu in whole if (links := nvlinks.by_uuid.get(gpu.uuid or ""))]
     for gpu, links in known:
         # Some models never use all their links, so the others of its kind set the standard.
-        most = max(theirs.active for other, theirs in known if other.name == gpu.name)
+        alike = [theirs.active for other, theirs in known if other.name == gpu.name]
+        # Before Ampere, a board of eight is wired unevenly: four of its V100s have 4, 4, 5 and 5.
+        if re.search(r"\b[PV]100", gpu.name) and len(alike) < 8:
+            continue
+        most = max(alike)
         down = f"; down: {', '.join(map(str, links.inactive))}" if links.inactive else ""
         seen = Evidence(f"{gpu.label}: {links.active} links are up, others have {most}{down}")
         if links.active < most and (links.active or _is_on_a_board(gpu)):
