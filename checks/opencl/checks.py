@@ -36,7 +36,12 @@ def a_gpu_is_listed(
         yield Problem("opencl.no-device", Evidence(", ".join(names), "OpenCL"))
     elif found.devices == () or (setup and not (usable or setup.override or setup.looks_elsewhere)):
         yield Problem("opencl.no-platform")
-    if setup and setup.override and usable and found.devices is not None:
+    # Where a software device is listed, PoCL alone is no sign of a hidden GPU.
+    hidden = any(
+        each.state == "ok" and not (found.devices and "pocl" in each.library)
+        for each in (setup.installed if setup else ())
+    )
+    if setup and setup.override and hidden and found.devices is not None:
         name, value = setup.override
         evidence = Evidence(f"{name}={value}", "environment")
         yield Problem("opencl.override-hides-gpu", evidence, variable=name, value=value)

@@ -73,7 +73,7 @@ def pocl(folder):
 
 
 class OneApiHost(LiveHost):
-    """This machine without its own GPUs. Only one API's children are started."""
+    """This machine without its own GPUs and drivers. Only one API's children are started."""
 
     def __init__(self, api, environment):
         super().__init__(environment)
@@ -81,7 +81,8 @@ class OneApiHost(LiveHost):
 
     def _list(self, path):
         hardware = path == "/dev" or path.startswith(("/dev/dri", "/sys/bus/pci", "/sys/class/kfd"))
-        return [] if hardware else super()._list(path)
+        drivers = path.endswith(("/OpenCL/vendors", "/vulkan/icd.d"))
+        return [] if hardware or drivers else super()._list(path)
 
     def _run(self, launch, *key):
         if key[0].startswith(f"kernel {self.api} "):
