@@ -11,10 +11,30 @@ static void cross(CUdeviceptr memory) {
     if (fault) *(uint32_t *)memory ^= 1;
 }
 
-CUresult cuInit(unsigned flags) { ENTER; assert(flags == 0); puts("drivers print, too"); fflush(stdout); return 0; }
+/* With USED_FILE, large allocations are allowed, and that file counts the MiB of all processes. */
+static size_t used_mib(size_t more) {
+    size_t used = 0;
+    FILE *file = getenv("USED_FILE") ? fopen(getenv("USED_FILE"), "r+") : NULL;
+    if (!file) return 0;
+    assert(fscanf(file, "%zu", &used) == 1);
+    if (more) rewind(file), fprintf(file, "%zu", used + more);
+    fclose(file);
+    return used;
+}
+
+CUresult cuInit(unsigned flags) {
+    ENTER;
+    assert(flags == 0);
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (visible && (!*visible || *visible == '-')) return CUDA_ERROR_NO_DEVICE;
+    puts("drivers print, too");
+    fflush(stdout);
+    return 0;
+}
 CUresult cuGetErrorName(CUresult code, const char **name) {
-    if (code != CUDA_ERROR_ECC_UNCORRECTABLE) return CUDA_ERROR_INVALID_VALUE;
-    *name = "CUDA_ERROR_ECC_UNCORRECTABLE";
+    if (code == CUDA_ERROR_ECC_UNCORRECTABLE) *name = "CUDA_ERROR_ECC_UNCORRECTABLE";
+    else if (code == CUDA_ERROR_NO_BINARY_FOR_GPU) *name = "CUDA_ERROR_NO_BINARY_FOR_GPU";
+    else return CUDA_ERROR_INVALID_VALUE;
     return 0;
 }
 CUresult cuDeviceGetCount(int *count) { ENTER; *count = getenv("GPUS") ? atoi(getenv("GPUS")) : 1; return 0; }
@@ -23,22 +43,40 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) { ENTER; snprint
 CUresult cuDeviceGetPCIBusId(char *id, int size, CUdevice device) { ENTER; snprintf(id, size, "0000:%02X:00.0", 0xC1 + device); return 0; }
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { ENTER; memset(uuid, 0xab + device, sizeof *uuid); return 0; }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+    if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED) return *value = 0;
     assert(attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
     *value = getenv("COMPUTE_MODE") ? atoi(getenv("COMPUTE_MODE")) : CU_COMPUTEMODE_DEFAULT;
     return 0;
 }
 CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice device) { ENTER; *major = 8, *minor = 9; return 0; }
-CUresult cuMemGetInfo(size_t *free, size_t *total) { ENTER; assert(current); *free = free_memory(), *total = TOTAL_MEMORY; return 0; }
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { ENTER; *context = HANDLE(16 + device); return 0; }
+CUresult cuMemGetInfo(size_t *free, size_t *total) { ENTER; assert(current); *free = free_memory() - (used_mib(0) << 20), *total = TOTAL_MEMORY; return 0; }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    ENTER;
+    if (used_mib(0) << 20 >= TOTAL_MEMORY) return CUDA_ERROR_OUT_OF_MEMORY;
+    *context = HANDLE(16 + device);
+    return 0;
+}
 CUresult cuCtxSetCurrent(CUcontext context) { ENTER; current = context; return 0; }
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t size) {
     ENTER;
-    assert((void *)current >= HANDLE(16) && size < 1 << 20);
+    assert((void *)current >= HANDLE(16) && (size < 1 << 20 || getenv("USED_FILE")));
+    if (size >= 1 << 20) {
+        if ((used_mib(0) << 20) + size > TOTAL_MEMORY) return CUDA_ERROR_OUT_OF_MEMORY;
+        used_mib(size >> 20);
+        size = 0;
+    }
     *memory = (CUdeviceptr)malloc(size + sizeof current) + sizeof current;
     *owner_of(*memory) = current;
     return 0;
 }
-CUresult cuModuleLoadData(CUmodule *module, const void *image) { ENTER; assert(strstr(image, ".entry mix_values")); *module = MODULE; return 0; }
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    ENTER;
+    /* The low byte of a cubin's ELF flags is its architecture. */
+    if (!memcmp(image, "\177ELF", 4)) return ((const uint8_t *)image)[48] / 10 == 8 ? 0 : CUDA_ERROR_NO_BINARY_FOR_GPU;
+    assert(strstr(image, ".entry mix_values"));
+    *module = MODULE;
+    return 0;
+}
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     ENTER;
     assert(module == MODULE && !strcmp(name, "mix_values"));
