@@ -15,7 +15,6 @@ _BUS = "/sys/bus/pci/devices"
 _VENDORS = (0x10DE, 0x1002, 0x8086)
 _NAME_FILES = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids", "/usr/share/pci.ids")
 _DRIVER_MESSAGES = r"NVRM|nvidia|nouveau|amdgpu|\bkfd\b|i915|\bxe \d|Lockdown:|Loading of .*module"
-_MAX_KERNEL_LINES = 2000
 
 
 @probe
@@ -101,7 +100,7 @@ def kernel_log(host: Host, machine: Machine, pci: Pci | None, options: Options) 
             # A long log is slow to print on a healthy machine too.
             run = host.run([path, *arguments], timeout=3, keep=_DRIVER_MESSAGES, judged=True)
             if run.ok:
-                return KernelLog(tuple(run.stdout.splitlines()[-_MAX_KERNEL_LINES:]))
+                return KernelLog(tuple(run.stdout.splitlines()))
     return KernelLog(None)
 
 

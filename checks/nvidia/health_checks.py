@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Problem, check
+from gpudoctor.plugin import Evidence, Goals, Problem, Unknown, check
 
 from ..base.facts import KernelLog
 from ..base.load_faults import Severity
@@ -72,7 +72,11 @@ def fabric_is_up(smi: Smi, manager: FabricManager, kernels: Kernels | None) -> I
 
 
 @check
-def kernel_reports_no_faults(log: KernelLog, gpus: NvidiaGpus, smi: Smi) -> Iterator[Problem]:
+def kernel_reports_no_faults(
+    log: KernelLog, gpus: NvidiaGpus, smi: Smi, goals: Goals
+) -> Iterator[Problem]:
+    if log.lines is None and gpus.gpus and goals.asks("multi-gpu"):
+        raise Unknown("the kernel log, with any Xid errors, could not be read; root can read it")
     xids = parse_xids(log.lines or ())
     counts = Counter((xid.code, xid.address) for xid in xids)
     listed = [gpu.address or "" for gpu in smi.gpus]

@@ -66,3 +66,21 @@ VULKAN = {"/usr/lib/x86_64-linux-gnu/libvulkan.so.1": {"elf": {}}}
 def test_wrong_values_that_software_may_explain(parts, more, drain, catalog, tmp_path):
     [finding] = check(catalog, tmp_path, {"include": ["ubuntu", *parts], **more}).findings
     assert (finding.id, finding.severity, finding.drain) == ("kernel.wrong-result", "error", drain)
+
+
+def test_a_lost_gpu_is_found_under_any_amount_of_later_messages(catalog, tmp_path):
+    lost = "NVRM: Xid (PCI:0000:01:00): 79, pid=1, GPU has fallen off the bus.\n"
+    log = lost + "NVRM: nvAssertFailedNoLog: Assertion failed\n" * 5000
+    runs = {
+        "dmesg*": {"stdout": log},
+        "nvidia-smi *": {"code": 6, "stdout": "No devices were found"},
+    }
+    machine = {"include": ["ubuntu", "nvidia"], "runs": runs}
+    assert faults_of(catalog, tmp_path, machine) == ["nvidia.gpu-off-bus!"]
+
+
+def test_a_node_check_says_that_it_could_not_read_the_kernel_log(catalog, tmp_path):
+    description = node(report_of(2))
+    description["runs"]["dmesg*"] = {"code": 1}
+    reasons = [skip.reason for skip in check(catalog, tmp_path, description).skipped]
+    assert any("kernel log" in reason for reason in reasons)
