@@ -132,6 +132,10 @@ def test_lines_given_to_with(line, wanted, examine, tmp_path):
     assert "hunter2" not in found
 
 
+PYLOCK = """lock-version = "1.0"
+default-groups = ["dev"]
+packages = [{ name = "numpy", marker = "%s" }]
+"""
 PYWIN32 = """name = "pywin32"\nversion = "308"\nsource = { registry = """
 FROM_GIT = UV_LOCK.replace("optional-dependencies = { win", "dev-dependencies = { dev").replace(
     PYWIN32, PYWIN32.replace("registry", "git")
@@ -145,6 +149,8 @@ FROM_GIT = UV_LOCK.replace("optional-dependencies = { win", "dev-dependencies = 
         ("uv.lock", UV_LOCK, None),
         ("uv.lock", FROM_GIT, "builds pywin32 from source"),
         ("uv.lock", UV_LOCK.replace("pywin32", "vllm"), "vllm only for an extra"),
+        ("pylock.toml", PYLOCK % "'dev' in dependency_groups", None),
+        ("pylock.toml", PYLOCK % "nonsense", "marker for numpy"),
         (
             "pylock.toml",
             'lock-version = "1.0"\n[[packages]]\nname = "apex"\nvcs = { type = "git" }',

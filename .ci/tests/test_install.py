@@ -18,6 +18,14 @@ CASES = [
     *(("git", "pip", "newest"), ("git", "pipx", "oldest"), ("git", "uv", "newest")),
 ]
 
+TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "jsonschema", "markdown-it-py")
+# Between them, these reach every dependency.
+TESTS = (
+    *("tests/cli/test_commands.py", "tests/cli/test_config.py", "tests/cli/test_surroundings.py"),
+    *("tests/logs/test_anchors.py", "tests/logs/test_sources.py", "tests/test_catalog.py"),
+    *("tests/docker/test_compose.py", "tests/wheel", "tests/test_unread_inputs.py"),
+)
+
 
 def run(*command, code=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -71,3 +79,23 @@ def test_installed_doctor_works(source, installer, age, sources, uv, tmp_path):
     assert f"in {own.parent if installer == 'pip' else python.parents[1]} " in report
     said = run(doctor, "explain", "Could not find any cudnn.h", **here)
     assert "cudnn.header-missing" in said
+
+
+def test_the_lowest_allowed_versions_work(sources, uv, tmp_path):
+    """Beside the newest versions of their own dependencies, as pip would leave them."""
+    python = toolchains.conda("python-oldest", PYTHONS["oldest"]) / "bin/python"
+    venv, pins = tmp_path / "venv", tmp_path / "lowest.txt"
+    run(uv, "venv", "--python", python, venv)
+    lowest = ("--resolution", "lowest-direct", "--only-binary", ":all:")
+    run(uv, "pip", "compile", "--python", venv, *lowest, PROJECT / "pyproject.toml", "-o", pins)
+    run(uv, "pip", "install", "--python", venv, "-r", pins, sources["wheel"], *TEST_TOOLS)
+    run(venv / "bin/pytest", "-q", "-p", "no:cacheprovider", *TESTS, cwd=PROJECT)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_names_a_python_that_is_too_old(source, sources, tmp_path):
+    """The pip that comes with 3.9 first looks for the dependencies, so they must exist for it."""
+    run(toolchains.conda("python-3.9", "python=3.9") / "bin/python", "-m", "venv", tmp_path)
+    command = [tmp_path / "bin/pip", "install", str(sources[source])]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "requires a different Python: 3.9" in done.stderr

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from gpudoctor.plugin import decode, extractor
 
-from ..base.requirement_files import holds, index_build
+from ..base.requirement_files import evaluated, holds, index_build
 
 LIMIT = 16 << 20
 _MAX_KEY_PARTS = 200
@@ -40,14 +40,17 @@ def locked_packages(file: BinaryIO, markers: str) -> Table:
 
 def _read(lock: Table, values: Mapping[str, str]) -> Table:
     skipped: list[str] = []
+    unread: list[str] = []
     if str(lock.get("lock-version", "")).startswith("1."):
         groups: Any = {
             "extras": frozenset(),
             "dependency_groups": frozenset(lock.get("default-groups", ())),
         }
-        packages = [
-            p for p in lock.get("packages", ()) if holds(p.get("marker"), {**values, **groups})
+        judged = [
+            (p, evaluated(p.get("marker"), {**values, **groups})) for p in lock.get("packages", ())
         ]
+        packages = [p for p, applies in judged if applies]
+        unread += [f"has an undecidable marker for {p['name']}" for p, a in judged if a is None]
         skipped = lock.get("extras", [])
     elif lock.get("version") == 1 and "package" in lock:
         roots = [p for p in lock["package"] if {"editable", "virtual"} & p["source"].keys()]
@@ -58,7 +61,7 @@ def _read(lock: Table, values: Mapping[str, str]) -> Table:
     every = lock.get("packages") or lock.get("package", ())
     left_out = {str(p["name"]) for p in every} - {str(p["name"]) for p in packages}
     optional = sorted(name for name in left_out if re.fullmatch(_FRAMEWORK, name))
-    unread = [f"builds {p['name']} from source" for p in packages if _is_source(p)]
+    unread += [f"builds {p['name']} from source" for p in packages if _is_source(p)]
     unread += [f"has {name} only for an extra, a group or another system" for name in optional]
     return {
         "unread": unread,

@@ -137,4 +137,6 @@ def test_files_and_folders_that_the_user_may_not_read(tmp_path):
     (tmp_path / "closed").chmod(0o700)
     report = json.loads(done.stdout)
     assert "torch" in report["goals"]
-    assert [s for s in report["skipped"] if s["crashed"] or s["check"].startswith("torch")] == []
+    assert not any(skip["crashed"] for skip in report["skipped"])
+    [of_torch] = [skip for skip in report["skipped"] if skip["check"].startswith("torch")]
+    assert "version.py cannot be read" in of_torch["reason"]
