@@ -4,33 +4,31 @@ from dataclasses import replace
 
 from .examination import Examination
 from .facts import Pasted
-from .findings import Evidence, Report, Value
+from .findings import Evidence, Report, Value, at_most_a_warning
 from .host.base import Host
 from .logs.model import Scan
 from .options import Options
 from .rules.catalog import Catalog
 from .rules.draft import Draft
-from .rules.matching import LogMatches, match_text
+from .rules.matching import PASTED, LogMatches, match_text
 from .rules.model import Rule
 from .rules.phrases import partial_matches
 from .rules.ranking import explains, rank
 from .rules.values import Values, nothing
 from .rules.wording import word
 
-# The pack declares this variable; it has a value when the log holds output that checks can read.
-_PASTED = "pasted_output"
-
 
 def explain_scan(catalog: Catalog, scan: Scan, host: Host | None, options: Options) -> Report:
     log = LogMatches(catalog, scan)
-    pasted = Examination(catalog, Pasted(scan.text), options) if log.value(_PASTED) else None
+    pasted = Examination(catalog, Pasted(scan.text), options) if log.value(PASTED) else None
 
     def from_log(name: str) -> Value | None:
         value = log.value(name)
         return pasted.value(name) if value is None and pasted else value
 
     def match(values: Values) -> list[Draft]:
-        return log.drafts(values) or partial_matches(catalog, scan.text, values)
+        phrases = (d for text in scan.texts for d in partial_matches(catalog, text, values))
+        return log.drafts(values) or list(phrases)
 
     values = Values(catalog, from_log)
     drafts = match(values)
@@ -46,16 +44,13 @@ def explain_scan(catalog: Catalog, scan: Scan, host: Host | None, options: Optio
     if pasted:
         found = pasted.drafts(catalog.packs.hooks("check"), values)
         drafts += [draft for draft in found if not any(d.rule is draft.rule for d in drafts)]
-    findings = tuple(map(word, rank(drafts)))
-    diagnosed = any(f.kind not in ("wrapper", "noise") for f in findings)
-    explained = {(e.source, e.line) for finding in findings for e in finding.evidence}
-    suspects = [line for line in scan.suspects if (line.source, line.number) not in explained]
+    ranked = rank(drafts)
     crashes = [s for look in (machine, pasted) if look for s in look.facts.skipped if s.crashed]
     report = Report(
         command="explain",
-        findings=findings,
+        findings=tuple(map(word, ranked)),
         skipped=tuple(dict.fromkeys([*catalog.packs.failures, *crashes])),
-        suspects=() if diagnosed else tuple(Evidence(s.text, s.source, s.number) for s in suspects),
+        suspects=_unexplained(scan, ranked),
         notes=tuple(notes),
     )
     return _for_its_shell(report, values)
@@ -73,6 +68,22 @@ def explain_rules(
 
 def recognises(catalog: Catalog, text: str) -> bool:
     return bool(match_text(catalog, text).drafts(Values(catalog)))
+
+
+def _unexplained(scan: Scan, ranked: list[Draft]) -> tuple[Evidence, ...]:
+    """The error that ended each log and, if no finding accounts for a failure, other errors too."""
+    causes = [draft for draft in ranked if draft.rule.kind not in ("wrapper", "noise")]
+    survived = all(draft.standing != "error" for draft in causes) and scan.last_errors
+    lines = (*scan.last_errors, *(scan.suspects if survived or not causes else ()))
+    texts = {seen.text for draft in ranked for seen in draft.evidence}
+    positions = {position for draft in ranked for position in draft.positions}
+    unexplained = {
+        line.text: line
+        for line in lines[::-1]
+        if line.position not in positions and not any(line.text in text for text in texts)
+    }
+    ordered = sorted(unexplained.values(), key=lambda line: line.position)
+    return tuple(Evidence(line.text, line.source, line.number) for line in ordered)
 
 
 def _for_its_shell(report: Report, values: Values) -> Report:
@@ -110,7 +121,9 @@ def _joined(
             draft.values = found.values._with(draft.values._captures)
             draft.evidence += found.evidence
             draft.fixes = found.fixes
-        relevant = any(explains(found, draft) for draft in drafts if draft.rule.kind != "wrapper")
-        if not same and relevant and found.severity != "info":
+        symptoms = [d for d in drafts if d.rule.kind != "wrapper" and explains(found, d)]
+        if not same and symptoms and found.severity != "info":
+            if all(draft.standing != "error" for draft in symptoms):
+                found.severity = at_most_a_warning(found.severity)
             causes.append(found)
     return drafts + causes

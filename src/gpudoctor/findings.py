@@ -8,6 +8,11 @@ from .frozen import frozen
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
+
+def at_most_a_warning(severity: Severity) -> Severity:
+    return "warning" if severity == "error" else severity
+
+
 # A tuple is several words, each quoted on its own in a command.
 Value = str | tuple[str, ...]
 
@@ -150,7 +155,7 @@ class Report:
     skipped: tuple[Skipped, ...] = ()
     devices: tuple[Device, ...] = ()
     statuses: tuple[Status, ...] = ()
-    suspects: tuple[Evidence, ...] = ()  # lines worth a look, when no cause was recognised
+    suspects: tuple[Evidence, ...] = ()  # the log's errors that no finding shows
     notes: tuple[str, ...] = ()
     stats: Stats | None = None
     strict: bool = False

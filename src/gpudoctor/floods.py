@@ -6,7 +6,6 @@ from .findings import Shape, Stats
 from .logs import stats
 from .logs.scan import scan
 from .logs.sources import text_source
-from .masking import mask
 from .rules.catalog import Catalog
 from .rules.matching import LogMatches, patterns
 
@@ -32,7 +31,5 @@ def stats_of(catalog: Catalog, tally: stats.Tally) -> Stats:
 
 
 def _shape(shape: stats.Shape) -> Shape:
-    # A shape keeps the letters of a token but not its digits, and that would pass the mask.
-    safe = mask(shape.sample)
-    text = shape.name if safe == shape.sample else safe[:100]
-    return Shape(text if shape.exact else f"{text} (at least)", shape.count, shape.exact)
+    name = shape.name if shape.exact else f"{shape.name} (at least)"
+    return Shape(name, shape.count, shape.exact)

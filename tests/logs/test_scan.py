@@ -18,9 +18,17 @@ def test_hits_fold_by_captures_and_count_lines():
     assert found(log, MISSING) == [(1, {"name": "a"}, 3), (2, {"name": "b", "version": "2"}, 1)]
 
 
-def test_only_so_many_captures_are_kept_and_their_counts_stay_right():
+def test_past_the_cap_on_captures_lines_are_still_counted():
     log = "".join(f"missing n{number}\n" for number in range(9000)) * 3
-    assert found(log, MISSING) == [(n + 1, {"name": f"n{n}"}, 3) for n in range(MOST_HITS)]
+    kept = found(log, MISSING)
+    assert [hit[:2] for hit in kept] == [(n + 1, {"name": f"n{n}"}) for n in range(MOST_HITS)]
+    assert sum(count for *_, count in kept) == 27_000
+
+
+def test_past_the_cap_a_capture_with_another_cause_is_kept():
+    log = "".join(f"missing n{number}\n" for number in range(99)) + "missing gpu\nmissing n100"
+    kept = found(log, MISSING, cause_of=lambda regex, captures: captures["name"] == "gpu")
+    assert kept[MOST_HITS:] == [(100, {"name": "gpu"}, 1)]
 
 
 def test_excepts_disqualify_single_lines():
@@ -29,12 +37,12 @@ def test_excepts_disqualify_single_lines():
 
 
 def test_numbers_tell_lines_apart_for_patterns_that_ask():
-    log = "".join(f"job {n} exit code {n % 3}\n" for n in range(3000))
-    assert found(log, "exit code 1") == [(2, {}, 1000)]
-    assert found(log, r"exit code \d") == [(1, {}, 3000)]
-    assert found(log, r"exit code [^0]") == [(2, {}, 2000)]
-    assert found(log, r"exit code \d", excepts=("code 0",)) == [(2, {}, 2000)]
-    assert found(log, r"exit code (?P<n>\d)") == [(n + 1, {"n": str(n)}, 1000) for n in range(3)]
+    log = "".join(f"job {n} worker code {n % 3}\n" for n in range(3000))
+    assert found(log, "worker code 1") == [(2, {}, 1000)]
+    assert found(log, r"worker code \d") == [(1, {}, 3000)]
+    assert found(log, r"worker code [^0]") == [(2, {}, 2000)]
+    assert found(log, r"worker code \d", excepts=("code 0",)) == [(2, {}, 2000)]
+    assert found(log, r"worker code (?P<n>\d)") == [(n + 1, {"n": str(n)}, 1000) for n in range(3)]
 
 
 def test_once_keeps_the_first_line():
@@ -79,7 +87,7 @@ def test_a_large_log_with_common_anchors(hyperscan, monkeypatch):
     result = read(f"{start}call ggml_sycl_add hung\n{filler(3 * SIZE)}", wanted)
     (hit,) = result.hits[wanted]
     assert (hit.line.number, hit.captures) == (start.count("\n") + 1, {"how": "hung"})
-    assert len(result.text) == TEXT_KEPT
+    assert TEXT_KEPT <= len(result.text) < TEXT_KEPT + SIZE
 
 
 def test_a_short_input_loads_no_native_library_in_vain():

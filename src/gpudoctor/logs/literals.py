@@ -44,24 +44,24 @@ def _likely(literals: Sequence[bytes], data: bytes) -> list[int]:
     ]
 
 
-def native_finder(literals: Sequence[bytes], any_case: bool = False) -> Finder:
+def native_finder(literals: Sequence[bytes]) -> Finder:
     """One pass for all literals, after some tenths of a second of preparation."""
     if not literals:
         return plain_finder(literals)
     try:
         import hyperscan
     except ImportError:
-        return _re2_finder(literals, any_case)
+        return _re2_finder(literals)
     database = hyperscan.Database()
     try:
         database.compile(
             expressions=[*literals, _EVERY_POSITION],
             ids=list(range(len(literals) + 1)),
-            flags=hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_CASELESS * any_case,
+            flags=hyperscan.HS_FLAG_SINGLEMATCH,
             literal=True,
         )
     except hyperscan.error:  # a processor that it does not support
-        return _re2_finder(literals, any_case)
+        return _re2_finder(literals)
 
     per_thread = threading.local()
 
@@ -75,12 +75,11 @@ def native_finder(literals: Sequence[bytes], any_case: bool = False) -> Finder:
     return find
 
 
-def _re2_finder(literals: Sequence[bytes], any_case: bool) -> Finder:
+def _re2_finder(literals: Sequence[bytes]) -> Finder:
     import re2
 
     options = re2.Options()
     options.literal = True
-    options.case_sensitive = not any_case
     options.encoding = re2.Options.Encoding.LATIN1
     options.max_mem = 48 << 20
     expressions = re2.Set.SearchSet(options)

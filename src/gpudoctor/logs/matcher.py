@@ -1,72 +1,58 @@
-"""Runs one pattern over sheets and folds what it finds."""
+"""Runs one pattern over sheets, and gathers the lines that it finds by their captures."""
 
-import itertools
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property, lru_cache
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
-from ..errors import InputError
-from .model import Hit, Pattern
-from .sheet import Sheet, Text
+from .excerpts import Excerpt, Span, captured
+from .expressions import Text, compiled
+from .model import Captures, Pattern, Standing
+from .outcome import says_error, standing_of
+from .sheet import Sheet, spans_of
 from .syntax import named_groups
 from .wraps import across_rows
 
-MOST_HITS = 32  # distinct captures kept for one pattern
-LONGEST_CAPTURE = 2000
-_MOST_COMPILED = 400  # kept at a time, as each takes about 100 kB
-# As Python, pytest, IPython and rich show it: perhaps an arrow and a number, then a statement.
-_SOURCE = (
-    r"""(?-i:^(-*> |❱ )?(\d+ (│ )*(if |elif |# |return )|(\d+ )?(│ )*(raise [\w.]+\("""
-    r"""|assert [^:]+, |(warnings|log\w*)\.\w+\(|print\(|f?"[^"]*"[ ,)]*$)))"""
-)
+MOST_HITS = 32  # different captures kept for one pattern, besides one for each further cause
 
-_Key = tuple[tuple[bytes | None, ...], bool]  # the captures, and whether the row is source code
+_BREAKS_AS_SPACES = bytes.maketrans(b"\n\t", b"  ")
+
+_Form = tuple[Standing, bool]  # and whether the row calls itself an error
 
 
-@lru_cache(_MOST_COMPILED)
-def compiled(regex: str, *, one_row: bool = True) -> Any:
-    import re2  # not before an anchor has been seen
+@dataclass
+class Occurrence:
+    excerpt: Excerpt
+    groups: dict[str, Span]
 
-    options = re2.Options()
-    options.case_sensitive = False
-    options.log_errors = False
-    options.never_nl = one_row
-    options.max_mem = 1 << 20
-    try:
-        return re2.compile(b"(?m)" + regex.encode(), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace")
-        raise InputError(f"the pattern {regex!r} is not valid RE2: {reason}") from error
+    def captures(self) -> Captures:
+        return {name: self.excerpt.part(span) for name, span in self.groups.items()}
 
 
-def matches(regex: Any, text: Text) -> Iterator[tuple[int, Any]]:
-    """The first match of each row, with the row's index."""
-    offset = 0
-    while offset <= len(text.data) and (match := regex.search(text.data, offset)):
-        index = text.row_at(match.start())
-        yield index, match
-        offset = text.starts[index + 1]
+@dataclass
+class Found:
+    """Lines with the same captures and the same form."""
+
+    first: Occurrence
+    last: Occurrence
+    standing: Standing
+    says_error: bool
+    count: int = 0
 
 
 class Matcher:
     def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
         self._groups = named_groups(pattern.regex) if self._regex.groupindex else []
-        self._first: dict[_Key, Hit] = {}
-        self._counts: dict[_Key, int] = {}
-        self._matched_at = -1  # the position of the last sheet with a match
-        self.needs_context = False  # a prefix or a neighbouring row has had a part in a match
+        self._by_captures: dict[tuple[Hashable, _Form], Found] = {}
+        self._by_cause: dict[tuple[Hashable, _Form], Found] = {}
+        self.last_position = -1
 
     @property
     def _regex(self) -> Any:
         return compiled(self.pattern.regex)
-
-    @property
-    def _excepts(self) -> list[Any]:
-        return [compiled(regex) for regex in self.pattern.excepts]
 
     @property
     def _loose(self) -> Any:
@@ -77,136 +63,142 @@ class Matcher:
         return across_rows(self.pattern.regex)
 
     @property
-    def finished(self) -> bool:
-        return self.pattern.once and bool(self._first)
+    def found(self) -> list[Found]:
+        return list(self._by_captures.values())
 
     @property
-    def count(self) -> int:
-        return sum(self._counts.values())
+    def finished(self) -> bool:
+        return self.pattern.once and bool(self._by_captures)
 
-    def hits(self) -> tuple[Hit, ...]:
-        hits = [replace(hit, count=self._counts[key]) for key, hit in self._first.items()]
-        return tuple(sorted(hits, key=lambda hit: hit.line.position))
-
-    def may_occur(self, sheet: Sheet, rows_only: bool) -> bool:
+    def may_occur(self, sheet: Sheet) -> bool:
         """A quick test for whether the expression matches in any form that `search` tries."""
-        if self._regex.search(sheet.distinct.data):
+        if self._regex.search(sheet.distinct[0].data):
             return True
-        if rows_only:
-            return False
         if sheet.rows is not sheet.bodies and self._regex.search(sheet.prefixed.data):
             return True
         return len(sheet.bodies) > 1 and bool(
             self._regex.search(sheet.unwrapped.data) or self._loose.search(sheet.all_broken.data)
         )
 
-    def search(self, sheet: Sheet, is_familiar: bool) -> None:
-        """On a familiar sheet, context that has never mattered is not tried again."""
-        rows_only = is_familiar and not self.needs_context
+    def search(self, sheet: Sheet) -> None:
         taken: set[int] = set()  # the rows that are dealt with
-        if sheet.page.resumes and self._matched_at == sheet.position:
+        if sheet.page.resumes and self.last_position == sheet.position:
             taken.add(0)  # a giant row, counted on an earlier page
-        several = len(sheet.bodies) > 1 and not rows_only
-        if several:
+        if len(sheet.bodies) > 1:
             self._search_unwrapped(sheet, taken)
-        alone = self._search_rows(sheet, taken)
-        if rows_only or len(alone) == len(sheet.repeats) or self.finished:
+        self._search_rows(sheet, taken)
+        if self.finished or taken.issuperset(sheet.own):
             return
-        if alone:
-            taken.update(index for index, body in enumerate(sheet.bodies) if body in alone)
         if sheet.rows is not sheet.bodies:
             self._search_prefixed(sheet, taken)
-        if several:
+        if len(sheet.bodies) > 1:
             self._search_broken(sheet, taken)
 
     def _search_unwrapped(self, sheet: Sheet, taken: set[int]) -> None:
-        for number, match in matches(self._regex, sheet.unwrapped):
-            run = sheet.paragraphs[number]
-            start = sheet.unwrapped.starts[number]
-            breaks = list(itertools.accumulate(map(len, sheet.pieces(run)[:-1]), initial=start))[1:]
-            rows = run[bisect_right(breaks, match.start()) : bisect_left(breaks, match.end()) + 1]
+        for number, match in sheet.unwrapped.matches(self._regex):
+            run, spans = sheet.paragraphs[number], spans_of(match, sheet.unwrapped.starts[number])
+            pieces = sheet.pieces(run)
+            breaks = list(accumulate(map(len, pieces[:-1])))
+            start, end = spans[0]
+            rows = run[bisect_right(breaks, start) : bisect_left(breaks, end) + 1]
             separate = sum(1 for index in rows if self._regex.search(sheet.bodies[index])) > 1
             if rows and not separate and rows[0] not in taken:
-                self._record(sheet, rows[0], sheet.unwrapped.rows[number], start, match)
+                self._record(sheet, [rows[0]], pieces, spans, first_row=run.start)
                 taken.update(rows)
-                self.needs_context |= len(rows) > 1 or bool(self.pattern.excepts)
 
-    def _search_rows(self, sheet: Sheet, taken: set[int]) -> set[bytes]:
-        """Searches each distinct row once, and returns those that match."""
-        spoken_for = Counter(sheet.bodies[index] for index in taken if index in sheet.own)
-        alone = self._search_families(sheet, spoken_for)
-        text = Text([row for row in sheet.repeats if row not in alone]) if alone else sheet.distinct
-        for number, match in matches(self._regex, text):
-            body = text.rows[number]
-            alone.add(body)
-            if count := sheet.repeats[body] - spoken_for.get(body, 0):
-                index = sheet.firsts[body]
-                while index in taken:
-                    index = sheet.bodies.index(body, index + 1)
-                self._record(sheet, index, body, text.starts[number], match, count)
+    def _search_rows(self, sheet: Sheet, taken: set[int]) -> None:
+        for indexes, row, spans in sheet.matching(self.pattern.regex, self.pattern.excepts):
+            fresh = [index for index in indexes if index not in taken] if taken else indexes
+            taken.update(indexes)
+            for alike in self._by_values(sheet, fresh, row, spans):
+                self._record(sheet, alike, [sheet.bodies[alike[0]]], spans)
                 if self.finished:
-                    break
-        return alone
+                    return
 
-    def _search_families(self, sheet: Sheet, spoken_for: Counter[bytes]) -> set[bytes]:
-        """Counts a family at one stroke when all its rows hold the very text that matched."""
-        settled: set[bytes] = set()
-        for rows, data, repeats in sheet.families:
-            match = self._regex.search(rows[0])
-            if (
-                match
-                and data.count(data[match.start() : match.end() + 2]) == len(rows)
-                and spoken_for.keys().isdisjoint(rows)
-                and not any(regex.search(data) for regex in self._excepts)
-            ):
-                self._record(sheet, sheet.firsts[rows[0]], rows[0], 0, match, repeats)
-                settled.update(rows)
-        return settled
+    def _by_values(
+        self, sheet: Sheet, indexes: list[int], row: bytes, spans: list[Span]
+    ) -> Iterator[list[int]]:
+        """Splits rows of one shape where they differ in their captures or in being a warning."""
+        captured = [slice(*spans[number]) for number, _ in self._groups if spans[number][0] >= 0]
+        varying = [part for part in captured if any(48 <= byte <= 57 for byte in row[part])]
+        if not varying and sheet.in_warnings.isdisjoint(indexes):
+            yield from [indexes] if indexes else []
+            return
+        groups: dict[Hashable, list[int]] = {}
+        for index in indexes:
+            values = [sheet.bodies[index][part] for part in varying]
+            groups.setdefault((index in sheet.in_warnings, *values), []).append(index)
+        yield from groups.values()
 
     def _search_prefixed(self, sheet: Sheet, taken: set[int]) -> None:
         """For a pattern that is about the prefix itself."""
         text = sheet.prefixed
         if taken:
             text = Text([b"" if index in taken else row for index, row in enumerate(text.rows)])
-        for index, match in matches(self._regex, text):
-            self._record(sheet, index, text.rows[index], text.starts[index], match)
+        for index, match in text.matches(self._regex):
+            self._record(sheet, [index], [text.rows[index]], spans_of(match, text.starts[index]))
             taken.add(index)
-            self.needs_context = True
 
     def _search_broken(self, sheet: Sheet, taken: set[int]) -> None:
         """For a break that the width of the rows does not give away, or gives away wrongly."""
         text = sheet.broken(taken) if taken else sheet.all_broken
-        for first, match in matches(self._loose, text):
+        for first, match in text.matches(self._loose):
             last = text.row_at(max(match.start(), match.end() - 1))
             rows = text.rows[first : last + 1]
             if first not in taken and not any(map(self._regex.search, rows)):
-                self._record(sheet, first, b" ".join(rows), text.starts[first], match)
+                starts = text.starts[first : last + 1]
+                pieces = [*(text.data[a:b] for a, b in pairwise(starts)), rows[-1]]
+                self._record(sheet, [first], pieces, spans_of(match, starts[0]))
                 taken.update(range(first, last + 1))
-                self.needs_context = True
 
     def _record(
-        self, sheet: Sheet, index: int, row: bytes, offset: int, match: Any, count: int = 1
+        self,
+        sheet: Sheet,
+        indexes: Sequence[int],
+        pieces: Sequence[bytes],
+        spans: list[Span],
+        first_row: int | None = None,
     ) -> None:
-        """Counts a match in `row`, which starts at `offset` of the text that was searched."""
-        if index not in sheet.own or any(regex.search(row) for regex in self._excepts):
+        """Counts a match at `spans` of the joined pieces, and its like at the further indexes."""
+        row = b"".join(pieces)
+        line = row.translate(_BREAKS_AS_SPACES)
+        if indexes[0] not in sheet.own or any(
+            compiled(e).search(line) for e in self.pattern.excepts
+        ):
             return
-        self._matched_at = sheet.position
-        values = tuple([_capture(match.group(number)) for number, _ in self._groups])
-        key = values, not self.pattern.once and bool(compiled(_SOURCE).search(row))
-        known = self._first.get(key)
-        if known is None and len(self._first) >= MOST_HITS:
-            return
-        self._counts[key] = self._counts.get(key, 0) + count
-        if known is None or sheet.position_of(index) < known.line.position:
-            line = sheet.line(index, row, match.start() - offset, match.end() - offset)
-            captures = {
-                name: value.decode(errors="ignore")
-                for (_, name), value in zip(self._groups, values, strict=True)
-                if value is not None
-            }
-            length = len(match.group().decode(errors="ignore"))
-            self._first[key] = Hit(line, captures, 0, length, in_source=key[1])
+        groups = {name: spans[number] for number, name in self._groups if spans[number][0] >= 0}
+
+        def occurrence(index: int) -> Occurrence:
+            rows = pieces if index == indexes[0] else [sheet.bodies[index]]
+            return Occurrence(sheet.excerpt(index, rows, spans[0], first_row), groups)
+
+        form: _Form = "error", True
+        if not self.pattern.once:
+            standing = standing_of(
+                line, spans[0], sheet.bodies[indexes[0] - 1] if indexes[0] else b""
+            )
+            if standing == "error" and indexes[0] in sheet.in_warnings:
+                standing = "warning"
+            form = standing, standing == "error" and says_error(line)
+        captures = {name: captured(row[start:end]) for name, (start, end) in groups.items()}
+        first, last = occurrence(indexes[0]), occurrence(indexes[-1])
+        found = self._gathered(captures, form, Found(first, last, *form))
+        found.count += len(indexes)
+        found.first = min(found.first, first, key=_position)
+        found.last = max(found.last, last, key=_position)
+        self.last_position = max(self.last_position, last.excerpt.position)
+
+    def _gathered(self, captures: Captures, form: _Form, new: Found) -> Found:
+        """The record that these lines join. Past the cap, it is one with the same cause."""
+        key = tuple(captures.items()), form
+        if key in self._by_captures:
+            return self._by_captures[key]
+        cause_of = self.pattern.cause_of if captures else None
+        cause = cause_of and cause_of(self.pattern.regex, captures), form
+        if len(self._by_captures) < MOST_HITS or cause not in self._by_cause:
+            self._by_captures[key] = self._by_cause[cause] = new
+        return self._by_cause[cause]
 
 
-def _capture(group: bytes | None) -> bytes | None:
-    return group and group[:LONGEST_CAPTURE].replace(b"\n", b"").replace(b"\t", b" ")
+def _position(occurrence: Occurrence) -> int:
+    return occurrence.excerpt.position

@@ -1,9 +1,14 @@
 """What the log scanner takes and what it returns."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from typing import Literal, NamedTuple
 
 from ..frozen import frozen
+
+# How a message stands in its log: as an error, as one that the job got over, inside a warning, or
+# inside source code that was only echoed.
+Standing = Literal["error", "survived", "warning", "source"]
+Captures = Mapping[str, str]
 
 
 class Pattern(NamedTuple):
@@ -13,11 +18,15 @@ class Pattern(NamedTuple):
     anchors: tuple[str, ...]
     excepts: tuple[str, ...] = ()  # a line that matches one of these does not count
     once: bool = False  # stop at the first line; much quicker where the count is of no use
+    keeps_text: bool = False  # the text around a match goes into `Scan.texts`
+    # Given the regex and a match's captures, tells matches of different causes apart. Only so
+    # many different captures are kept, but always one for each cause.
+    cause_of: Callable[[str, Captures], Hashable] | None = None
 
 
 @frozen
 class Line:
-    """A cleaned line of a log, cut to a readable length."""
+    """A cleaned line of a log, masked and cut to a readable length."""
 
     text: str
     source: str
@@ -27,18 +36,27 @@ class Line:
 
 @frozen
 class Hit:
-    """The first line on which a pattern matched with these captures."""
+    """The lines on which a pattern matched with these captures."""
 
-    line: Line
-    captures: Mapping[str, str]
+    line: Line  # the first, or the last if that belongs to a later run or was not survived
+    captures: Captures
     count: int
     length: int  # of the matched text; the longer match is the more specific
-    in_source: bool = False  # on a line of source code that a traceback shows
+    standing: Standing = "error"
+    later_runs: int = 0  # how many runs with a hit came after this one's
+    later_processes: int = 0  # the same for processes, of which one run may have several
+    is_last_error: bool = False
 
 
 @frozen
 class Scan:
     hits: Mapping[Pattern, tuple[Hit, ...]]  # of those that matched, in order of position
     suspects: tuple[Line, ...]  # the lines most likely to matter, for when nothing is recognised
-    text: str  # the cleaned start of the input, for pasted reports and partial phrases
+    last_errors: tuple[Line, ...]  # one for each source that ends in an error
+    texts: tuple[str, ...]  # of each source: its cleaned start, and what `keeps_text` adds
     lines: int
+    crashed: bool = False  # a source ends in an uncaught exception, a signal or the like
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts)

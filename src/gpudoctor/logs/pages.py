@@ -1,8 +1,7 @@
 """Cuts a stream into pages that can be searched one by one, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import NamedTuple, cast
+from collections.abc import Iterator
+from typing import NamedTuple
 
 SIZE = 1 << 17
 CONTEXT = 1 << 11  # how far a message can reach into the next page
@@ -18,30 +17,13 @@ class Page(NamedTuple):
     resumes: bool  # its first row is the rest of the previous page's last
 
 
-class Gap(NamedTuple):
-    """A stretch that is left out."""
-
-    lines: int
-
-
 def lines_in(data: bytes) -> int:
     # replace() finds them with memchr, which is several times quicker than count().
     return len(data) - len(data.replace(b"\n", b""))
 
 
-def pages_of(parts: Iterable[bytes | Gap]) -> Iterator[Page]:
+def pages_of(chunks: Iterator[bytes]) -> Iterator[Page]:
     number = 1
-    for kind, run in groupby(parts, type):
-        if kind is Gap:
-            number += sum(gap.lines for gap in cast(Iterator[Gap], run))
-            continue
-        page = None
-        for page in _pages(cast(Iterator[bytes], run), number):
-            yield page
-        number = page.number + lines_in(page.own) if page else number
-
-
-def _pages(chunks: Iterator[bytes], number: int) -> Iterator[Page]:
     data, start, before, resumes = b"", 0, b"", False
     while True:
         pieces, size = [data[start:]], len(data) - start

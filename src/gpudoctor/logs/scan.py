@@ -1,14 +1,18 @@
 """Reads logs once and finds every pattern in them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from .model import Pattern, Scan
-from .pages import SIZE, Gap, pages_of
+from .clans import clans_of
+from .matcher import MOST_HITS, Matcher
+from .model import Hit, Line, Pattern, Scan
+from .outcome import SIGNS, Outcome
+from .pages import SIZE, pages_of
 from .search import Search
 from .sheet import Sheet
+from .sieve import Sieve
 from .sources import Source
 from .suspects import ALARM, Suspects
 
@@ -16,10 +20,8 @@ if TYPE_CHECKING:
     from .stats import Tally
 
 TEXT_KEPT = 1 << 18
-HUGE = 1 << 24  # bytes, past which a log is skimmed
 
 Progress = Callable[[int, int | None], None]
-Skim = Callable[[bytes, Iterator[bytes]], Iterator[bytes | Gap]]
 
 
 def scan(
@@ -29,37 +31,79 @@ def scan(
     stats: "Tally | None" = None,
 ) -> Scan:
     """`progress` is told the bytes read so far, and the total if it is known."""
-    search, suspects = Search(patterns, hints=[ALARM]), Suspects()
-    text, blank = "", True
-    lines: dict[int, int] = {}  # by source
-
-    def skim(before: bytes, chunks: Iterator[bytes]) -> Iterator[bytes | Gap]:
-        from .skim import Skimmer
-
-        return Skimmer(search.wanted).skim(before, chunks)
-
-    sheets = _sheets(sources, patterns, progress, None if stats else skim)
-    for sheet, candidates in search.sieve.sift(sheets):
-        search.read(sheet, [pattern for pattern in candidates if pattern is not ALARM])
+    sources = sorted(sources, key=lambda source: source.order)
+    clans = clans_of(patterns)
+    joined = {member for members in clans.values() for member in members}
+    hints = {ALARM, *SIGNS}
+    sieve = Sieve([*(p for p in patterns if p not in joined), *clans], hints)
+    readings = {source: (Search(clans), Outcome(), _KeptText()) for source in sources}
+    suspects = Suspects()
+    lines: dict[Source, int] = {}
+    for sheet, candidates in sieve.sift(_sheets(sources, patterns, progress)):
+        search, outcome, kept = readings[sheet.origin]
+        matched = list(search.read(sheet, [p for p in candidates if p not in hints]))
+        for matcher in matched:
+            if matcher.finished:
+                sieve.retire(matcher.pattern)
+        outcome.read(sheet, candidates, search.last_position)
+        kept.read(sheet, matched)
         suspects.read(sheet, alarmed=ALARM in candidates)
         if stats:
             stats.read(sheet)
-        if len(text) < TEXT_KEPT:
-            new_source = not sheet.page.before and not sheet.page.resumes
-            text += "\n" * (new_source and text[-1:] not in ("", "\n")) + sheet.printed
-        blank = blank and not sheet.printed.strip()
-        lines[id(sheet.origin)] = sheet.page.number + sheet.page.lines - 1
-    if blank:
+        lines[sheet.origin] = sheet.page.number + sheet.page.lines - 1
+    if all(kept.is_blank for *_, kept in readings.values()):
         names = ", ".join(source.name for source in sources)
         raise InputError(f"nothing to explain: the input is empty ({names})")
-    return Scan(search.hits(), suspects.lines(), text[:TEXT_KEPT], sum(lines.values()))
+    hits: dict[Pattern, tuple[Hit, ...]] = {}
+    last_errors: list[Line] = []
+    for search, outcome, _ in readings.values():
+        for pattern, found in search.hits(outcome).items():
+            hits[pattern] = (*hits.get(pattern, ()), *found)
+        last_errors += [error.line()] if (error := outcome.last_error) else []
+    return Scan(
+        hits,
+        suspects.lines(),
+        tuple(last_errors),
+        tuple(kept.text for *_, kept in readings.values() if not kept.is_blank),
+        sum(lines.values()),
+        crashed=any(outcome.crashed for _, outcome, _ in readings.values()),
+    )
+
+
+class _KeptText:
+    """The start of a source, and the pages around each match of a pattern that keeps text."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.is_blank = True
+        self._skipped: Sheet | None = None
+        self._wants_next = False
+        self._pages: Counter[Pattern] = Counter()
+        self._different: dict[Pattern, int] = {}
+
+    def read(self, sheet: Sheet, matched: Sequence[Matcher]) -> None:
+        self.is_blank = self.is_blank and not sheet.printed.strip()
+        is_wanted = sum(self._wants(m) for m in matched if m.pattern.keeps_text) > 0
+        if is_wanted and self._skipped:
+            self.text += self._skipped.printed
+        if is_wanted or self._wants_next or len(self.text) < TEXT_KEPT:
+            self.text += sheet.printed
+            self._skipped = None
+        else:
+            self._skipped = sheet
+        self._wants_next = is_wanted
+
+    def _wants(self, matcher: Matcher) -> bool:
+        """Where a log repeats the same match for ever, only a different one is news."""
+        pattern, different = matcher.pattern, len(matcher.found)
+        is_new = different > self._different.get(pattern, 0)
+        self._different[pattern] = different
+        self._pages[pattern] += 1
+        return is_new or self._pages[pattern] <= MOST_HITS
 
 
 def _sheets(
-    sources: Sequence[Source],
-    patterns: Sequence[Pattern],
-    progress: Progress | None,
-    skim: Skim | None,
+    sources: Sequence[Source], patterns: Sequence[Pattern], progress: Progress | None
 ) -> Iterator[Sheet]:
     sizes = [source.size for source in sources if source.size is not None]
     total = sum(sizes) if len(sizes) == len(sources) else None
@@ -73,17 +117,7 @@ def _sheets(
 
     position = done = 0
     for source in sources:
-        chunks = read(source, done)
-        for page in pages_of(_skimmed(chunks, source.size, skim) if skim else chunks):
+        for page in pages_of(read(source, done)):
             position += 0 if page.resumes else 2 * SIZE  # more than a page has rows
             yield Sheet(page, source, position, phrases)
         done += source.done
-
-
-def _skimmed(chunks: Iterator[bytes], size: int | None, skim: Skim) -> Iterator[bytes | Gap]:
-    left = TEXT_KEPT if size and size > HUGE else HUGE
-    for chunk in chunks:
-        yield chunk[:left]
-        if (left := left - len(chunk)) <= 0:
-            end = len(chunk) + left
-            yield from skim(chunk[:end], chain([chunk[end:]], chunks))

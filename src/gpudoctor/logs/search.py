@@ -1,49 +1,82 @@
-"""Runs the patterns that the sieve lets through, and keeps what each has found."""
+"""Runs the patterns that the sieve lets through on one source, and keeps what each has found."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from .clans import clans_of
-from .familiar import Familiar
-from .matcher import Matcher
+from .matcher import Found, Matcher, Occurrence
 from .model import Hit, Pattern
+from .outcome import Outcome
 from .sheet import Sheet
-from .sieve import Sieve
 
 
 class Search:
-    def __init__(self, patterns: Sequence[Pattern], hints: Sequence[Pattern]) -> None:
-        """The sieve looks for the anchors of `hints` too."""
-        self._clans = clans_of(patterns)
-        joined = {member for members in self._clans.values() for member in members}
-        self.sieve = Sieve([*(p for p in patterns if p not in joined), *self._clans, *hints])
+    def __init__(self, clans: Mapping[Pattern, Sequence[Pattern]]) -> None:
+        self._clans = clans
         self._matchers: dict[Pattern, Matcher] = {}
-        self._familiar = Familiar()
+        self.last_position = -1  # of a match that is counted
 
-    def read(self, sheet: Sheet, candidates: Sequence[Pattern]) -> None:
-        is_familiar = bool(candidates) and self._familiar.read(sheet.page)
+    def read(self, sheet: Sheet, candidates: Sequence[Pattern]) -> Iterator[Matcher]:
+        """Yields the matchers that found something on this sheet."""
         for pattern in candidates:
-            matcher = self._matcher(pattern)
-            if pattern not in self._clans:
-                matcher.search(sheet, is_familiar)
-                if matcher.finished:
-                    self.sieve.retire(pattern)
-            elif matcher.may_occur(sheet, rows_only=is_familiar and not matcher.needs_context):
-                for member in map(self._matcher, self._clans[pattern]):
-                    if not member.finished:
-                        member.search(sheet, is_familiar)
-                    matcher.needs_context |= member.needs_context
+            members = self._clans.get(pattern)
+            if members and not self._matcher(pattern).may_occur(sheet):
+                continue
+            for matcher in map(self._matcher, members or [pattern]):
+                before = matcher.last_position
+                if not matcher.finished:
+                    matcher.search(sheet)
+                if matcher.last_position > before:
+                    if not matcher.pattern.once:
+                        self.last_position = max(self.last_position, matcher.last_position)
+                    yield matcher
 
-    def wanted(self) -> dict[Pattern, int]:
-        """The patterns that are still looked for, each with its number of matches so far."""
-        counts = {pattern: matcher.count for pattern, matcher in self._matchers.items()}
-        for clan, members in self._clans.items():
-            counts[clan] = sum(counts.get(member, 0) for member in members)
-        return {pattern: counts.get(pattern, 0) for pattern in self.sieve.wanted()}
+    def hits(self, outcome: Outcome) -> dict[Pattern, list[Hit]]:
+        every = [(pattern, f) for pattern, matcher in self._matchers.items() for f in matcher.found]
+        counted = (found for pattern, found in every if not pattern.once)
+        positions = [end.excerpt.position for found in counted for end in (found.first, found.last)]
+        runs, processes = outcome.later_runs(positions), outcome.later_processes(positions)
+        last_error = outcome.last_error
 
-    def hits(self) -> dict[Pattern, tuple[Hit, ...]]:
-        return {p: found for p, matcher in self._matchers.items() if (found := matcher.hits())}
+        def judged(found: Found, occurrence: Occurrence) -> tuple[bool, int]:
+            position = occurrence.excerpt.position
+            return outcome.survived(position, found.says_error), runs.get(position, 0)
+
+        hits: dict[Pattern, list[Hit]] = {}
+        for pattern, found in every:
+            survived, later_runs = judged(found, found.last)
+            is_same = pattern.once or judged(found, found.first) == (survived, later_runs)
+            shown, last = found.first if is_same else found.last, found.last.excerpt.position
+            start, end = shown.excerpt.span
+            hit = Hit(
+                shown.excerpt.line(),
+                shown.captures(),
+                found.count,
+                len(shown.excerpt.part((start, end))),
+                "survived" if survived and found.standing == "error" else found.standing,
+                later_runs,
+                processes.get(last, 0),
+                is_last_error=last_error is not None and last_error.position == last,
+            )
+            hits.setdefault(pattern, []).append(hit)
+        return {pattern: _joined(found) for pattern, found in hits.items()}
 
     def _matcher(self, pattern: Pattern) -> Matcher:
         if pattern not in self._matchers:
             self._matchers[pattern] = Matcher(pattern)
         return self._matchers[pattern]
+
+
+def _joined(hits: list[Hit]) -> list[Hit]:
+    """In order of position, and as one where their rows differ only in how they are worded."""
+    joined: dict[Hashable, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: hit.line.position):
+        key = tuple(hit.captures.items()), hit.standing, hit.later_runs
+        if first := joined.get(key):
+            hit = replace(
+                first,
+                count=first.count + hit.count,
+                later_processes=min(first.later_processes, hit.later_processes),
+                is_last_error=first.is_last_error or hit.is_last_error,
+            )
+        joined[key] = hit
+    return list(joined.values())

@@ -1,51 +1,33 @@
 """A page as rows of clean text, in the several forms that are searched. Each is made on demand."""
 
-import itertools
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 from .clean import restore, single_spaced, straighten
 from .encoding import decode
-from .model import Line
+from .excerpts import Excerpt, Span
+from .expressions import Text, compiled, ignores_digit_values
 from .pages import Page
 from .prefixes import without_prefixes
 from .sources import Source
 from .wraps import glues_of
 
-LONGEST_EVIDENCE = 300
 _LONGEST_PARAGRAPH = 40
-_SMALLEST_FAMILY = 8
+_ROWS_OF_A_SECRET = 8  # on each side of a line
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+# A Python warning runs on to the call that issued it, and one of CMake's while it is indented.
+_LONG_WARNING = (
+    r":\d+: \w*Warning:.*\n(?:(?!.*(?:Error|Warning):|Traceback).*\n){1,12}?\s+[\w.]*warn\(.*"
+    r"|CMake Warning.*(?:\n(?: .*)?$)+"
+)
 
 
-class Text:
-    """Rows joined for one search. Offsets are in bytes, as RE2 works on UTF-8."""
-
-    def __init__(self, rows: Sequence[bytes]) -> None:
-        self.rows = rows
-        self.data = b"\n".join(rows)
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return [0, *itertools.accumulate([len(row) + 1 for row in self.rows])]
-
-    def row_at(self, offset: int) -> int:
-        return bisect_right(self.starts, offset) - 1
-
-
-class Family(NamedTuple):
-    """Distinct rows that differ in their numbers, as those of a flood do."""
-
-    rows: list[bytes]
-    data: bytes  # each row between line breaks of its own
-    repeats: int
-
-
-def kinds_of(rows: bytes) -> list[bytes]:
-    """For each row, what those that differ from it only in their numbers have in common."""
-    return rows.translate(None, b"0123456789abcdef").split(b"\n")
+def spans_of(match: Any, offset: int) -> list[Span]:
+    """Of the whole match and of each group, counted from `offset`. Negative for an unused group."""
+    spans = (match.span(group) for group in range(match.re.groups + 1))
+    return [(start - offset, end - offset) for start, end in spans]
 
 
 class Sheet:
@@ -95,30 +77,47 @@ class Sheet:
         return Text(self.rows)
 
     @cached_property
-    def repeats(self) -> Counter[bytes]:
-        return Counter(self.bodies[self.own.start : self.own.stop])
+    def distinct(self) -> tuple[Text, list[list[int]]]:
+        """The page's own rows without repeats, and the indexes at which each stands."""
+        return self._grouped(self.bodies[self.own.start : self.own.stop])
 
     @cached_property
-    def distinct(self) -> Text:
-        return Text(list(self.repeats))
+    def shapes(self) -> tuple[Text, list[list[int]]]:
+        """The same with every digit as 0, which leaves few rows of a flood."""
+        rows = b"\n".join(self.bodies[self.own.start : self.own.stop])
+        return self._grouped(rows.translate(_ZEROS).split(b"\n"))
+
+    def _grouped(self, rows: Sequence[bytes]) -> tuple[Text, list[list[int]]]:
+        places: dict[bytes, list[int]] = {}
+        for index, row in enumerate(rows, self.own.start):
+            places.setdefault(row, []).append(index)
+        return Text(list(places)), list(places.values())
+
+    def matching(
+        self, regex: str, excepts: Sequence[str] = ()
+    ) -> Iterator[tuple[list[int], bytes, list[Span]]]:
+        """Groups of rows that match at the same places: their indexes, the first, and the spans.
+
+        The rows of a group differ at most in digits, which none of the patterns tells apart.
+        """
+        text, places = self.distinct
+        if len(places) > 1 and all(map(ignores_digit_values, (regex, *excepts))):
+            text, places = self.shapes
+        for number, match in text.matches(compiled(regex)):
+            indexes = places[number]
+            yield indexes, self.bodies[indexes[0]], spans_of(match, text.starts[number])
 
     @cached_property
-    def families(self) -> list[Family]:
-        kinds: dict[bytes, list[bytes]] = {}
-        if len(self.repeats) > 10 * _SMALLEST_FAMILY:
-            for kind, row in zip(kinds_of(self.distinct.data), self.repeats, strict=True):
-                kinds.setdefault(kind, []).append(row)
-        return [
-            Family(rows, b"\n%s\n" % b"\n\n".join(rows), sum(map(self.repeats.__getitem__, rows)))
-            for rows in kinds.values()
-            if len(rows) >= _SMALLEST_FAMILY
-        ]
-
-    @cached_property
-    def firsts(self) -> dict[bytes, int]:
-        return dict(
-            zip(self.bodies[self.own.start : self.own.stop][::-1], self.own[::-1], strict=True)
-        )
+    def in_warnings(self) -> set[int]:
+        """The further rows of warnings that take several."""
+        rows: set[int] = set()
+        index = done = 0
+        for warning in (
+            re.finditer(f"(?m){_LONG_WARNING}", self.bare) if "Warning" in self.bare else ()
+        ):
+            index, done = index + self.bare.count("\n", done, warning.start()), warning.start()
+            rows.update(range(index + 1, index + 1 + warning[0].count("\n")))
+        return rows
 
     @cached_property
     def glues(self) -> dict[int, str]:
@@ -168,21 +167,15 @@ class Sheet:
         lines = enumerate(own.split("\n"), self.page.number)
         return [number for number, line in lines for _ in range(line.count("\r") + 1)]
 
-    def line(self, index: int, text: bytes, start: int = 0, end: int = 0) -> Line:
-        """Evidence from the row at `index`: `text`, cut around its bytes from `start` to `end`."""
-        number = self._numbers[index - self.own.start]
-        return Line(_excerpt(text, start, end), self.origin.name, number, self.position_of(index))
+    def excerpt(
+        self, index: int, rows: Sequence[bytes], span: Span, first_row: int | None = None
+    ) -> Excerpt:
+        """Evidence for the row at `index`. `rows` start there, or at `first_row`."""
+        first = index if first_row is None else first_row
+        end = first + len(rows)
+        place = self.origin.name, self._numbers[index - self.own.start], self.position_of(index)
+        before = self.bodies[max(0, first - _ROWS_OF_A_SECRET) : first]
+        return Excerpt(rows, span, place, before, self.bodies[end : end + _ROWS_OF_A_SECRET])
 
     def position_of(self, index: int) -> int:
         return self.position + index - self.own.start
-
-
-def _excerpt(text: bytes, start: int, end: int) -> str:
-    before, match, after = (
-        part.decode(errors="ignore") for part in (text[:start], text[start:end], text[end:])
-    )
-    whole = before + match + after
-    spare = max(0, LONGEST_EVIDENCE - len(match))
-    first = max(0, min(len(before) - spare // 2, len(whole) - LONGEST_EVIDENCE))
-    last = first + LONGEST_EVIDENCE
-    return "…" * (first > 0) + whole[first:last] + "…" * (last < len(whole))

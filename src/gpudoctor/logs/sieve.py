@@ -6,7 +6,7 @@ so it does not matter how a message was spaced or where it was wrapped.
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -37,8 +37,10 @@ def squeeze(text: str) -> bytes:
 class Sieve:
     """Starts from each pattern's anchors, and turns to its other literals if those are common."""
 
-    def __init__(self, patterns: Sequence[Pattern]) -> None:
-        self._patterns = patterns
+    def __init__(self, patterns: Sequence[Pattern], hints: Collection[Pattern] = ()) -> None:
+        """`hints` are let through on their anchors alone."""
+        self._patterns = [*patterns, *hints]
+        self._hints = hints
         self._instead: dict[Pattern, Iterable[str]] = {}
         self._sightings: Counter[Pattern] = Counter()
         self._stale = False
@@ -50,9 +52,6 @@ class Sieve:
         for sheet, squeezed, patterns in self._sifted(sheets):
             holds = functools.cache(functools.partial(_holds, squeezed))
             yield sheet, [pattern for pattern in patterns if self._is_possible(pattern, holds)]
-
-    def wanted(self) -> list[Pattern]:
-        return [pattern for pattern in self._patterns if self._instead.get(pattern) != ()]
 
     def retire(self, pattern: Pattern) -> None:
         if self._instead.get(pattern) != ():
@@ -99,6 +98,8 @@ class Sieve:
         return sheet, squeezed, list(dict.fromkeys([owners[index] for index in find(squeezed)]))
 
     def _is_possible(self, pattern: Pattern, holds: Callable[[str], bool]) -> bool:
+        if pattern in self._hints:
+            return True
         if self._instead.get(pattern) == ():
             return False
         # Working out a pattern's other literals costs more than searching a few pages with it.
@@ -136,8 +137,8 @@ def _signs() -> dict[bytes, Any]:
     import re2
 
     signs = {
-        b"\n": rf"\n *(?:{PREFIX})",
-        b"\r": rf"\r *(?:{PREFIX})",
+        b"\n": rf"\n *(?:{PREFIX}|\|)",
+        b"\r": rf"\r *(?:{PREFIX}|\|)",
         b"[": CODE_SIGN,
         b"&": r"&#?\w{2,5};",
         b"\\": r"""\\[nrtbfux"'/\\]""",

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..pipes import open_in_time
 from .archives import unpacked
 from .encoding import as_utf8
+from .notebooks import outputs_of_notebook
 
 CHUNK = 1 << 20
 
@@ -26,18 +27,21 @@ class Source:
         size: int | None = None,
         *,
         any_bytes: bool = False,
+        text: str = "",
     ) -> None:
         self.name = name
+        self.order = name, text  # sources are read in this order, however they were given
         self.size = size  # as stored, if known
         self.done = 0  # how much of that has been read
         self._opener = opener
         self._any_bytes = any_bytes
 
     def chunks(self) -> Iterator[bytes]:
-        """The content, unpacked, and with UTF-16 and UTF-32 turned into UTF-8."""
-        if self._any_bytes:
-            return self._stored()
-        return as_utf8(unpacked(self._stored(), self.name), self.name)
+        """The content, unpacked and as UTF-8 if it was UTF-16 or 32. Of a notebook, its outputs."""
+        text = self._stored()
+        if not self._any_bytes:
+            text = as_utf8(unpacked(text, self.name), self.name)
+        return outputs_of_notebook(text, self.name)
 
     def _stored(self) -> Iterator[bytes]:
         self.done = 0
@@ -73,7 +77,7 @@ def text_source(text: str, name: str = "argument") -> Source:
         data = text.encode(errors="surrogateescape")  # how Python holds an argument's raw bytes
     except UnicodeEncodeError:
         data = text.encode(errors="replace")
-    return Source(name, lambda: io.BytesIO(data), len(data), any_bytes=True)
+    return Source(name, lambda: io.BytesIO(data), len(data), any_bytes=True, text=text)
 
 
 def stream_source(stream: BinaryIO, name: str, *, any_bytes: bool = False) -> Source:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..frozen import frozen
 from .clean import clean_line
-from .sheet import LONGEST_EVIDENCE, Sheet
+from .excerpts import LONGEST_EVIDENCE, Excerpt
+from .sheet import Sheet
 
 MOST_SHAPES = 20_000
 _HEAD = 160  # a message is named by this much of its start
@@ -45,6 +46,7 @@ class Summary:
 @dataclass(slots=True)
 class _Entry:
     sample: str
+    row: Excerpt  # that holds the sample
     missed: int  # at most this many were forgotten before the entry was made
     count: int = 0
     bytes: int = 0
@@ -64,7 +66,9 @@ class Tally:
         self._bytes += sheet.page.size
         rows = sheet.bare.split("\n")[sheet.own.start + sheet.page.resumes : sheet.own.stop]
         shapes: dict[str, str] = {}
-        for message, count in Counter(_untangled(rows)).items():
+        messages = _untangled(rows)
+        places: dict[str, int] = {}
+        for message, count in Counter(messages.replace("\r", "\n").split("\n")).items():
             if _FRAGMENT.match(message):
                 continue
             head = message[:_HEAD]
@@ -74,7 +78,9 @@ class Tally:
                 name = shapes.get(key) or shapes.setdefault(key, _shape_of(head))
             entry = self._entries.get(name)
             if entry is None:
-                entry = self._entries[name] = _Entry(message[:LONGEST_EVIDENCE], self._missed)
+                places = places or _places(messages, sheet.own.start + sheet.page.resumes)
+                row = sheet.excerpt(places[message], [sheet.bodies[places[message]]], (0, 0))
+                entry = self._entries[name] = _Entry(message[:LONGEST_EVIDENCE], row, self._missed)
             entry.count += count
             entry.bytes += count * (len(message) + 1)
         if len(self._entries) > MOST_SHAPES:
@@ -82,10 +88,7 @@ class Tally:
 
     def summary(self, most: int = 20) -> Summary:
         ranked = sorted(self._entries.items(), key=lambda item: -item[1].count)[:most]
-        shapes = tuple(
-            Shape(name, entry.count, entry.bytes, clean_line(entry.sample), not entry.missed)
-            for name, entry in ranked
-        )
+        shapes = tuple(_shape(name, entry) for name, entry in ranked)
         return Summary(self._lines, self._bytes, shapes)
 
     def _forget_the_rarest(self) -> None:
@@ -99,18 +102,32 @@ class Tally:
         }
 
 
-def _untangled(rows: list[str]) -> list[str]:
-    """Splits lines in which one thread's message starts in the middle of another's."""
+def _shape(name: str, entry: _Entry) -> Shape:
+    sample = clean_line(entry.sample)
+    if entry.row.has_secret:  # a name keeps the letters of a secret
+        sample = entry.row.line().text
+        name = " ".join(sample.split()[:_WORDS_IN_SHAPE])
+    return Shape(name, entry.count, entry.bytes, sample, not entry.missed)
+
+
+def _places(messages: str, first_index: int) -> dict[str, int]:
+    """The first row of each message."""
+    rows = list(enumerate(messages.split("\n"), first_index))[::-1]
+    return {message: index for index, row in rows for message in row.split("\r")}
+
+
+def _untangled(rows: list[str]) -> str:
+    r"""The rows joined, with `\r` where one thread's message starts in the middle of another's."""
     openers = Counter(match[0] for match in map(_OPENER.match, rows[:300]) if match)
     text = "\n".join(rows)
     for opener, count in openers.most_common(3):
         if count * 10 >= min(len(rows), 300) and count > 1:
             # A word also occurs inside messages, but there it follows a space.
-            apart = {"[": r"[^\n]", ":": r"[^\n\d]"}.get(opener[0], r"\S")
+            apart = {"[": r"[^\n\r]", ":": r"[^\n\r\d]"}.get(opener[0], r"\S")
             start = re.escape(opener)
             after = r"(?=[A-Za-z])" if opener[0] == ":" else ""
-            text = re.sub(f"{start}(?<={apart}{start}){after}", "\n" + opener, text)
-    return text.split("\n")
+            text = re.sub(f"{start}(?<={apart}{start}){after}", "\r" + opener, text)
+    return text
 
 
 def _function_in(head: str) -> str | None:

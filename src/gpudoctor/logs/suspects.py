@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from .model import Line, Pattern
 from .sheet import Sheet
@@ -15,7 +16,7 @@ ALARM = Pattern("", ("error:", "error]", "exception:", "fatal", "segmentation fa
 _WORDS = (
     *(b"error", b"exception", b"fatal", b"fail", b"abort", b"segmentation fault", b"panic"),
     *(b"cannot", b"could not", b"couldn't", b"unable to", b"not found", b"no such", b"undefined"),
-    *(b"denied", b"killed", b"core dumped", b"illegal", b"assert"),
+    *(b"denied", b"killed", b"core dumped", b"illegal", b"assert", b"crashed"),
 )
 _STRONG = (
     rb"(?i:\b(?:error|fatal)\b(?: [a-z]*\d+)? ?[:\]]|segmentation fault|core dumped|panicked"
@@ -49,16 +50,15 @@ class Suspects:
         self._last = sheet
 
     def lines(self) -> tuple[Line, ...]:
-        """The first errors, the last exception and the last error; else what sounds like one."""
+        """The first errors and the last; else what sounds like one."""
         if self._last is None:
             return ()
         self._note(self._last)
         sheets = reversed(dict.fromkeys([*self._alarming, self._last]))
-        ending = [line for sheet in sheets for line, strong in _graded(sheet, -1) if strong]
-        raised = [line for line in ending if re.match(_EXCEPTION, line.text.encode())]
+        ending = (line for sheet in sheets for line, strong in _graded(sheet, -1) if strong)
         first = list(self._strong.values())
         chosen: dict[str, Line] = {}
-        for line in (*first[:FIRST], *raised[:1], *ending[:1], *first[FIRST:]):
+        for line in (*first[:FIRST], *islice(ending, 1), *first[FIRST:]):
             chosen.setdefault(line.text, line)
         lines = list((chosen or self._weak).values())[:IN_ALL]
         return tuple(sorted(lines, key=lambda line: line.position))
@@ -74,13 +74,14 @@ class Suspects:
 
 def _graded(sheet: Sheet, step: int) -> Iterator[tuple[Line, bool]]:
     """The rows that speak of a failure, and whether each has the form of an error message."""
-    lowered = sheet.distinct.data.lower()
+    text, places = sheet.distinct
+    lowered = text.data.lower()
     words = [word for word in _WORDS if word in lowered]
-    for row in sheet.distinct.rows[::step] if words else ():
+    for row, indexes in list(zip(text.rows, places, strict=True))[::step] if words else ():
         small = row.lower()
-        if places := [small.find(word) for word in words if word in small]:
-            place = min(places)
+        if found := [small.find(word) for word in words if word in small]:
+            place = min(found)
             near = row[max(0, place - 300) : place + 300]
             if re.match(_EXCEPTION, near) or not re.search(_NOT_A_CAUSE, near):
-                line = sheet.line(sheet.firsts[row], row, place, place)
+                line = sheet.excerpt(indexes[0], [row], (place, place)).line()
                 yield line, bool(re.search(_STRONG, near))

@@ -42,6 +42,12 @@ def glues_of(rows: Sequence[str], bodies: Sequence[str]) -> dict[int, str]:
     return glues
 
 
+def may_continue(row: bytes, following: bytes) -> bool:
+    """A far looser test than that of `glues_of`, for when to miss a wrap would be a leak."""
+    start = following[:80].decode(errors="ignore")
+    return len(row) >= _NARROWEST // 2 and bool(start) and not re.match(_STANDS_ALONE, start)
+
+
 def _next_words(bodies: Sequence[str]) -> dict[int, int]:
     """For each row that the next one could continue, the length of that one's first word."""
     stands_alone = re.compile(_STANDS_ALONE).match

@@ -44,8 +44,19 @@ def verdict(report: Report) -> str:
     if counts["error"] or counts["warning"]:
         return f"Found {tally}."
     if report.exit_code:
-        return "No problems found, but part of the doctor failed."
+        return "Part of the doctor failed, so the result is incomplete."
+    if report.skipped:
+        unchecked = plural(len(report.skipped), "check")
+        return f"Incomplete: {unchecked} could not run. The others found nothing wrong."
+    if report.suspects:
+        return f"Found {tally}, but nothing that explains an error."
     return f"No problems found ({tally})." if tally else "No problems found."
+
+
+def suspects_heading(report: Report) -> str:
+    if any(finding.severity == "error" for finding in report.findings):
+        return "The last error in the log:"
+    return "The lines most likely to matter:"
 
 
 def origin(finding: Finding) -> str:

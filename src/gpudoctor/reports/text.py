@@ -133,7 +133,7 @@ class _Page:
             yield from self._wrap([("skipped: ", "dim")], f"{which}: {reason}", "dim")
         yield from self._wrap([], verdict(report), "bold")
         if report.suspects:
-            yield [("The lines most likely to matter:", "")]
+            yield [(plain.suspects_heading(report), "")]
             for line in report.suspects:
                 yield from self._wrap([("  ", "")], quote(line))
 

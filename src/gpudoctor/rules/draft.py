@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..findings import Evidence, Fix, Severity
+from ..logs.model import Standing
 from .model import Rule
 from .values import Values
 
@@ -22,3 +23,7 @@ class Draft:
     conditions_met: int = 0
     positions: set[int] = field(default_factory=set)  # of its lines in the log
     match_length: int = 0
+    standing: Standing = "error"
+    later_runs: int = 0
+    later_processes: int = 0
+    is_last_error: bool = False

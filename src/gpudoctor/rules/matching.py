@@ -1,11 +1,12 @@
 """From the hits in a log to the rules that they bear out."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ..errors import Unknown
-from ..findings import Evidence, Value
-from ..logs.model import Hit, Pattern, Scan
+from ..findings import Evidence, Value, at_most_a_warning
+from ..logs.model import Captures, Hit, Pattern, Scan
 from .catalog import Catalog
 from .draft import Draft
 from .model import Rule
@@ -15,19 +16,66 @@ from .values import Values
 _QUOTES = r"(?-i:\b(SKIPPED|XFAIL)\b|::\S+ PASSED\b|^except [\w.(, )]+:$)"
 
 
+# The pack declares this variable; its signs mark the output of tools that checks can read.
+PASTED = "pasted_output"
+_MOST_SUBJECTS = 500
+
+
 def patterns(catalog: Catalog) -> list[Pattern]:
     """Everything to look for in one pass."""
+    cause_of = _Causes(catalog).cause_of
     # Only a signature's matches are counted; for the rest, the first line is enough.
-    found = (
-        Pattern(regex, tuple(anchors), (*excepts, _QUOTES) if rule else (), not rule)
+    found = [
+        Pattern(regex, tuple(anchors), (*excepts, _QUOTES), cause_of=cause_of)
+        if rule
+        else Pattern(regex, tuple(anchors), once=True)
         for regex, anchors, rule, excepts in catalog.searches()
-    )
+    ]
+    pasted = catalog.variables[PASTED].signs.values() if PASTED in catalog.variables else ()
+    signs = {regex for regexes in pasted for regex in regexes}
+    found += [
+        Pattern(f"(?P<text>{p.regex})", p.anchors, keeps_text=True)
+        for p in found
+        if p.regex in signs
+    ]
     return list(dict.fromkeys(found))
+
+
+class _Causes:
+    """Tells which captures of a signature would lead to different findings."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._rules: dict[str, list[Rule]] = {}
+        self._subjects: set[str] = set()
+
+    def cause_of(self, regex: str, captures: Captures) -> Hashable:
+        if regex not in self._rules:
+            ids = (id for each, _, id, _ in self._catalog.searches() if id and each == regex)
+            rules = (self._catalog.rules[id] for id in ids)
+            self._rules[regex] = [rule for rule in rules if rule.when or rule.subject]
+        return tuple(self._verdict(rule, captures) for rule in self._rules[regex])
+
+    def _verdict(self, rule: Rule, captures: Captures) -> Hashable:
+        values = Values(self._catalog, captures=captures)
+        conditions = tuple(values._decide({name: rule.when[name]}) for name in rule.when)
+        subject = "" if False in conditions else _subject(rule, values)
+        if len(self._subjects) < _MOST_SUBJECTS:
+            self._subjects.add(subject)
+        return conditions, subject if subject in self._subjects else ""
+
+
+def _subject(rule: Rule, values: Values) -> str:
+    try:
+        return values.fill(rule.subject)
+    except Unknown:
+        return ""
 
 
 class LogMatches:
     def __init__(self, catalog: Catalog, scan: Scan) -> None:
         self._catalog = catalog
+        self._crashed = scan.crashed
         self._hits = {(p.regex, p.excepts): hits for p, hits in scan.hits.items() if hits}
 
     def _find(self, regex: str, excepts: tuple[str, ...] = ()) -> tuple[Hit, ...]:
@@ -57,7 +105,8 @@ class LogMatches:
         rules = [self._catalog.rules[id] for id in dict.fromkeys(ids)]
         drafts = [draft for rule in rules for draft in self._match(rule, values, in_source=False)]
         # A traceback also shows the messages of errors that were not raised.
-        if not any(draft.severity == "error" and draft.rule.kind != "wrapper" for draft in drafts):
+        failed = any(draft.severity == "error" and draft.rule.kind != "wrapper" for draft in drafts)
+        if not failed and not self._crashed:
             reported = {draft.rule.id for draft in drafts}
             rest = (rule for rule in rules if rule.id not in reported)
             drafts += [d for rule in rest for d in self._match(rule, values, in_source=True)]
@@ -66,7 +115,7 @@ class LogMatches:
     def _match(self, rule: Rule, values: Values, in_source: bool) -> Iterator[Draft]:
         excepts = (*rule.excepts, _QUOTES)
         found = (hit for regex in rule.signatures for hit in self._find(regex, excepts))
-        hits = [hit for hit in found if hit.in_source == in_source]
+        hits = [hit for hit in found if (hit.standing == "source") == in_source]
         if not hits or any(map(self._find, rule.unless)) or not all(map(self._find, rule.requires)):
             return
         context: dict[str, str] = {}
@@ -77,22 +126,24 @@ class LogMatches:
             verdict = scoped._decide(rule.when)
             if verdict is False:
                 continue
-            try:
-                subject = scoped.fill(rule.subject)
-            except Unknown:
-                subject = ""
             met = sum(bool(scoped._decide({name: rule.when[name]})) for name in rule.when)
+            # A job may outlive a fault of the hardware, but the node still has it.
+            standing = "error" if rule.drain and hit.standing != "source" else hit.standing
             yield Draft(
                 rule,
                 scoped,
-                rule.severity,
+                rule.severity if standing == "error" else at_most_a_warning(rule.severity),
                 [Evidence(hit.line.text, hit.line.source, hit.line.number)],
-                subject=subject,
+                subject=_subject(rule, scoped),
                 certain=bool(verdict),
                 count=hit.count,
                 conditions_met=0 if rule.fallback else met + len(rule.requires),
                 positions={hit.line.position},
                 match_length=hit.length,
+                standing=standing,
+                later_runs=hit.later_runs,
+                later_processes=hit.later_processes,
+                is_last_error=hit.is_last_error,
             )
 
 
@@ -138,7 +189,6 @@ def _one_for_each_line(hits: list[Hit]) -> list[Hit]:
     for hit in sorted(hits, key=lambda hit: (hit.line.position, -hit.length)):
         first = by_line.setdefault(hit.line.position, hit)
         captures = {**hit.captures, **first.captures}
-        by_line[hit.line.position] = Hit(
-            first.line, captures, max(first.count, hit.count), first.length
-        )
+        count = max(first.count, hit.count)
+        by_line[hit.line.position] = replace(first, captures=captures, count=count)
     return list(by_line.values())

@@ -1,6 +1,5 @@
 """Merging repeats, folding symptoms under their causes, and putting the root cause first."""
 
-import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -9,20 +8,24 @@ from .draft import Draft
 from .model import KIND_RANK
 
 _MAX_EVIDENCE = 8
-_WARNING = re.compile(r"warning\b", re.IGNORECASE)
 
 
 def rank(drafts: Iterable[Draft]) -> list[Draft]:
-    ordered = sorted(_merge(drafts), key=_key)
+    ordered = sorted(_merge(sorted(drafts, key=_recency)), key=_key)
     roots = _fold_explained(ordered)
     return _fold_wrappers(_fold_same_lines(sorted(roots, key=_key)))
 
 
 def _key(draft: Draft) -> tuple[int, ...]:
     return (
+        SEVERITIES.index("error" if _ended_the_log(draft) else draft.severity),
+        not _broke_the_node(draft),
+        draft.later_runs,
         SEVERITIES.index(draft.severity),
+        SEVERITIES.index(draft.rule.severity if draft.standing != "error" else draft.severity),
         KIND_RANK[draft.rule.kind],
-        _only_warned(draft),
+        draft.standing != "error",
+        draft.later_processes,
         not draft.certain,
         -draft.conditions_met,
         not draft.positions,
@@ -32,9 +35,28 @@ def _key(draft: Draft) -> tuple[int, ...]:
     )
 
 
-def _only_warned(draft: Draft) -> bool:
-    """A program goes on after a warning, so what stopped it is more likely on another line."""
-    return bool(draft.positions) and all(_WARNING.search(seen.text) for seen in draft.evidence)
+def _recency(draft: Draft) -> tuple[bool, int]:
+    """Of one rule's matches, that which stopped the last run gives the values and leads."""
+    return draft.standing != "error", draft.later_runs
+
+
+def _ended_the_log(draft: Draft) -> bool:
+    return draft.is_last_error and draft.severity == "warning" and draft.rule.kind != "wrapper"
+
+
+def _broke_the_node(draft: Draft) -> bool:
+    """Whatever else a log shows, no job will run until this is mended."""
+    return (
+        bool(draft.positions) and draft.rule.drain and draft.rule.kind == "cause" and draft.certain
+    )
+
+
+def _take_place(draft: Draft, other: Draft) -> None:
+    """A finding ranks where the most recent and most fatal of its lines does."""
+    if not draft.positions or _recency(other) < _recency(draft):
+        draft.standing, draft.later_runs = other.standing, other.later_runs
+    draft.later_processes = min(draft.later_processes, other.later_processes)
+    draft.is_last_error |= other.is_last_error
 
 
 def _merge(drafts: Iterable[Draft]) -> list[Draft]:
@@ -47,6 +69,7 @@ def _merge(drafts: Iterable[Draft]) -> list[Draft]:
         if draft.positions or fresh:
             first.count += draft.count
         first.evidence += fresh[: max(0, _MAX_EVIDENCE - len(first.evidence))]
+        _take_place(first, draft)
         first.positions |= draft.positions
         first.certain |= draft.certain
         first.severity = min(first.severity, draft.severity, key=SEVERITIES.index)
@@ -82,6 +105,8 @@ def _fold_explained(ordered: list[Draft]) -> list[Draft]:
                 break
     for symptom in parents:
         cause = root(symptom)
+        if symptom.positions and cause.severity != "info" and symptom.rule.kind != "wrapper":
+            _take_place(cause, symptom)
         _absorb(cause, symptom)
         cause.severity = min(cause.severity, symptom.severity, key=SEVERITIES.index)
     return [draft for draft in ordered if draft not in parents]

@@ -2,24 +2,13 @@
 
 import pytest
 
-from gpudoctor.logs.familiar import Familiar
-from gpudoctor.logs.pages import SIZE, pages_of
+from gpudoctor.logs.pages import SIZE
 from tests.logs.forms import EXPECTED, FORMS, LINKER, LOG, cut, summary
 from tests.logs.reading import filler, found
 
-ROUNDS = 200
+ROUNDS = 80
 PAUSE = filler(SIZE // 8)
 LOOP = "".join(f"try {n}\n{LINKER}\n{PAUSE}" for n in range(ROUNDS))
-
-
-def test_only_pages_with_nothing_new_but_numbers_are_familiar():
-    familiar = Familiar()
-    pages = list(pages_of([f"{LOOP}something new\n{LOOP}".encode()]))[10:]
-    for page in pages[:10]:
-        familiar.read(page)
-    new = [b"something new" in page.own + page.after for page in pages[10:]]
-    assert [not familiar.read(page) for page in pages[10:]] == new
-    assert any(new)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -34,8 +23,13 @@ def test_a_wrapped_message_is_found_after_many_rounds_without_one():
 
 
 def test_a_message_that_differs_only_in_its_number_is_found():
-    rounds = [f"CUDA error {802 if n == 150 else 803}\n{PAUSE}" for n in range(ROUNDS)]
+    rounds = [f"CUDA error {802 if n == 70 else 803}\n{PAUSE}" for n in range(ROUNDS)]
     assert found("".join(rounds), r"CUDA error 802|error 80[45]")[0][2] == 1
+
+
+def test_a_wrapped_message_is_found_among_others_that_differ_only_in_their_numbers():
+    usual, rare = (cut(30)(f"NVRM: the card reported Xid {n} again") for n in (13, 79))
+    assert found(usual * 40_000 + rare + usual * 40_000, "reported Xid 79") == [(80_001, {}, 1)]
 
 
 def test_a_pattern_about_the_prefix_is_counted_in_each_round():
