@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from gpudoctor.anonymity import Identity
 from gpudoctor.snapshots import comparing
 from gpudoctor.snapshots.diff_report import render_text
 from gpudoctor.snapshots.file import serialise
-from gpudoctor.snapshots.identity import Identity
 from gpudoctor.snapshots.taking import take_snapshot
 from tests.commands import doctor
 from tests.machines import FixtureHost, expand, options_of

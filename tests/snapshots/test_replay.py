@@ -8,11 +8,11 @@ import pytest
 from jsonschema import validate
 
 import gpudoctor
+from gpudoctor.anonymity import Identity
 from gpudoctor.checking import check_host
 from gpudoctor.errors import Unknown
 from gpudoctor.masking import map_texts
 from gpudoctor.snapshots.file import read_snapshot, save, serialise
-from gpudoctor.snapshots.identity import Identity
 from gpudoctor.snapshots.redaction import Redaction
 from gpudoctor.snapshots.taking import take_snapshot
 from gpudoctor_checks.base.elf import read_elf

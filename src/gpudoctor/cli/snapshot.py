@@ -40,11 +40,11 @@ def snapshot(
     rules: Rules = None,
 ) -> None:
     """Save what the probes see, redacted, to share or to replay with --from."""
+    from ..anonymity import own_identity
     from ..api import load_catalog
     from ..config import configure
     from ..options import Options
     from ..snapshots.file import save, serialise
-    from ..snapshots.identity import own_identity
     from ..snapshots.taking import take_snapshot
     from ..target import open_target
 

@@ -2,17 +2,41 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 
+from ..anonymity import StandIns, named_in, own_identity
 from ..findings import Finding, Report
+from ..masking import map_texts
+from ..packs import Packs
 from .devices import describe, physical_devices
-from .plain import goals_line, heading, plural, printable, quote, verdict
+from .plain import goals_line, heading, plural, printable, quote, suspects_heading, verdict
 
 # A mention or an issue number would notify someone, and only a code span prevents that.
 _MARKUP = re.compile(r"(?<![\w`])([@#][\w/-]+)|[\\`*\[\]<>&|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 
 
 def render(report: Report) -> str:
-    return "\n\n".join(_blocks(report)) + "\n"
+    return "\n\n".join(_blocks(_anonymous(report))) + "\n"
+
+
+def _anonymous(report: Report) -> Report:
+    """Without the users, hosts and addresses of this machine, or of the one that a log is from."""
+    quoted = [*report.suspects, *(seen for f in report.findings for seen in f.evidence)]
+    texts = [*map(quote, quoted), *(status.text for status in report.statuses)]
+    texts += [shape.text for shape in report.stats.shapes] if report.stats else []
+    # A folder such as /scratch/models must not turn a word of the advice into a stand-in.
+    advice = [text for f in report.findings for text in (f.cause, *(x.summary for x in f.fixes))]
+    words = set(re.findall(r"(?<= )[a-z]+(?=[ ,.])", " ".join(advice)))
+    stand_ins = StandIns([own_identity(), named_in("\n".join(texts), words)], Packs().found)
+    hide = partial(stand_ins.text, is_prose=True)
+
+    def without_names(finding: Finding) -> Finding:
+        kept = {name: getattr(finding, name) for name in ("id", "severity", "symptoms", "links")}
+        return replace(map_texts(finding, hide), **kept)
+
+    rest = map_texts(replace(report, findings=()), hide)
+    return replace(rest, findings=tuple(map(without_names, report.findings)))
 
 
 def _blocks(report: Report) -> Iterator[str]:
@@ -24,7 +48,7 @@ def _blocks(report: Report) -> Iterator[str]:
     for finding in report.findings:
         yield from _finding(finding)
     if report.suspects:
-        yield "The lines most likely to matter:"
+        yield suspects_heading(report)
         yield _fenced(map(quote, report.suspects))
     if stats := report.stats:
         yield f"What fills the log ({plural(stats.lines, 'line')}):"

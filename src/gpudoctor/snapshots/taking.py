@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from ..anonymity import Identity
 from ..checking import check_host
 from ..errors import Unknown, describe
 from ..examination import Examination
@@ -13,7 +14,6 @@ from ..masking import map_texts
 from ..options import Options
 from ..rules.catalog import Catalog
 from ..threads import Task, side_by_side
-from .identity import Identity
 from .model import Snapshot
 from .redaction import Redaction
 from .summary import summarise
