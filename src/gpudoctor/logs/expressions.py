@@ -61,10 +61,12 @@ class Text:
     def row_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
 
-    def matches(self, regex: Any) -> Iterator[tuple[int, Any]]:
-        """The first match of each row, with the row's index."""
-        offset = 0
-        while offset <= len(self.data) and (match := regex.search(self.data, offset)):
+    def matches(self, regex: Any, rows: range | None = None) -> Iterator[tuple[int, Any]]:
+        """The first match of each row, or of each of these rows, with the row's index."""
+        offset, end = 0, len(self.data)
+        if rows is not None:
+            offset, end = self.starts[rows.start], self.starts[rows.stop] - 1
+        while offset <= end and (match := regex.search(self.data, offset, end)):
             index = self.row_at(match.start())
             yield index, match
             offset = self.starts[index + 1]

@@ -11,6 +11,7 @@ from .excerpts import Excerpt, Span, captured
 from .expressions import Text, compiled
 from .model import Captures, Pattern, Standing
 from .outcome import says_error, standing_of
+from .pages import CONTEXT
 from .sheet import Sheet, spans_of
 from .syntax import named_groups
 from .wraps import across_rows
@@ -42,6 +43,39 @@ class Found:
     count: int = 0
 
 
+class _Near:
+    """The rows of a sheet that are near enough to one of a pattern's literals to hold a match."""
+
+    def __init__(self, sheet: Sheet, literals: Sequence[bytes]) -> None:
+        self._sheet, self._literals = sheet, literals
+        self._places = sheet.squeezed_bodies.places(literals)
+        self.rows = None if self._places is None else sheet.squeezed_bodies.rows_at(self._places)
+
+    def prefixed_rows(self) -> list[range]:
+        sheet = self._sheet
+        if sheet.bare is sheet.spaced:
+            return []
+        if (places := sheet.squeezed_rows.places(self._literals)) is None:
+            return [sheet.own]
+        return [range(index, index + 1) for index in sheet.squeezed_rows.rows_at(places)]
+
+    def stretches(self) -> list[range]:
+        """For a match that runs over several rows."""
+        if len(self._sheet.bodies) == 1:
+            return []
+        if self._places is None:
+            return [range(len(self._sheet.bodies))]
+        return self._sheet.squeezed_bodies.rows_near(self._places, CONTEXT)
+
+
+def _without(runs: list[range], taken: set[int]) -> list[range]:
+    rest = []
+    for run in runs:
+        edges = [run.start - 1, *sorted(taken.intersection(run)), run.stop]
+        rest += [range(a + 1, b) for a, b in pairwise(edges) if a + 1 < b]
+    return rest
+
+
 class Matcher:
     def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
@@ -70,29 +104,33 @@ class Matcher:
     def finished(self) -> bool:
         return self.pattern.once and bool(self._by_captures)
 
-    def may_occur(self, sheet: Sheet) -> bool:
+    def may_occur(self, sheet: Sheet, literals: Sequence[bytes]) -> bool:
         """A quick test for whether the expression matches in any form that `search` tries."""
-        if self._regex.search(sheet.distinct[0].data):
-            return True
-        if sheet.rows is not sheet.bodies and self._regex.search(sheet.prefixed.data):
-            return True
-        return len(sheet.bodies) > 1 and bool(
-            self._regex.search(sheet.unwrapped.data) or self._loose.search(sheet.all_broken.data)
+        near = _Near(sheet, literals)
+        searches: list[tuple[Text, Any, range | None]] = [(sheet.unwrapped, self._regex, None)]
+        searches += [(sheet.prefixed, self._regex, run) for run in near.prefixed_rows()]
+        return (
+            any(sheet.matching(self.pattern.regex, rows=near.rows))
+            or any(any(text.matches(regex, rows)) for text, regex, rows in searches)
+            or any(any(sheet.broken.matches(self._loose, run)) for run in near.stretches())
         )
 
-    def search(self, sheet: Sheet) -> None:
+    def search(self, sheet: Sheet, literals: Sequence[bytes]) -> None:
+        """Every match on this sheet holds one of the squeezed `literals`."""
+        near = _Near(sheet, literals)
         taken: set[int] = set()  # the rows that are dealt with
         if sheet.page.resumes and self.last_position == sheet.position:
             taken.add(0)  # a giant row, counted on an earlier page
-        if len(sheet.bodies) > 1:
+        if len(sheet.bodies) > 1 and sheet.paragraphs:
             self._search_unwrapped(sheet, taken)
-        self._search_rows(sheet, taken)
-        if self.finished or taken.issuperset(sheet.own):
+        self._search_rows(sheet, near.rows, taken)
+        if self.finished:
             return
-        if sheet.rows is not sheet.bodies:
-            self._search_prefixed(sheet, taken)
-        if len(sheet.bodies) > 1:
-            self._search_broken(sheet, taken)
+        for run in _without(near.prefixed_rows(), taken):
+            self._search_prefixed(sheet, run, taken)
+        for run in _without(near.stretches(), taken):
+            if len(run) > 1:
+                self._search_broken(sheet, run, taken)
 
     def _search_unwrapped(self, sheet: Sheet, taken: set[int]) -> None:
         for number, match in sheet.unwrapped.matches(self._regex):
@@ -106,8 +144,8 @@ class Matcher:
                 self._record(sheet, [rows[0]], pieces, spans, first_row=run.start)
                 taken.update(rows)
 
-    def _search_rows(self, sheet: Sheet, taken: set[int]) -> None:
-        for indexes, row, spans in sheet.matching(self.pattern.regex, self.pattern.excepts):
+    def _search_rows(self, sheet: Sheet, rows: Sequence[int] | None, taken: set[int]) -> None:
+        for indexes, row, spans in sheet.matching(self.pattern.regex, self.pattern.excepts, rows):
             fresh = [index for index in indexes if index not in taken] if taken else indexes
             taken.update(indexes)
             for alike in self._by_values(sheet, fresh, row, spans):
@@ -130,19 +168,17 @@ class Matcher:
             groups.setdefault((index in sheet.in_warnings, *values), []).append(index)
         yield from groups.values()
 
-    def _search_prefixed(self, sheet: Sheet, taken: set[int]) -> None:
+    def _search_prefixed(self, sheet: Sheet, run: range, taken: set[int]) -> None:
         """For a pattern that is about the prefix itself."""
         text = sheet.prefixed
-        if taken:
-            text = Text([b"" if index in taken else row for index, row in enumerate(text.rows)])
-        for index, match in text.matches(self._regex):
+        for index, match in text.matches(self._regex, run):
             self._record(sheet, [index], [text.rows[index]], spans_of(match, text.starts[index]))
             taken.add(index)
 
-    def _search_broken(self, sheet: Sheet, taken: set[int]) -> None:
+    def _search_broken(self, sheet: Sheet, run: range, taken: set[int]) -> None:
         """For a break that the width of the rows does not give away, or gives away wrongly."""
-        text = sheet.broken(taken) if taken else sheet.all_broken
-        for first, match in text.matches(self._loose):
+        text = sheet.broken
+        for first, match in text.matches(self._loose, run):
             last = text.row_at(max(match.start(), match.end() - 1))
             rows = text.rows[first : last + 1]
             if first not in taken and not any(map(self._regex.search, rows)):

@@ -164,11 +164,11 @@ class Outcome:
         return (self._runs if sign is _NEW_RUN else self._processes)[-1] <= self._latest
 
     def _note_progress(self, sheet: Sheet, indexes: list[int]) -> None:
-        if self._is_down:
-            indexes = [i for i in indexes if not re.search(_UNFINISHED_BAR, sheet.bodies[i])]
-        if indexes:
-            self._progress = sheet.position_of(indexes[-1])
-            self._went_on = self._went_on if self._is_down else self._progress
+        for index in reversed(indexes):
+            if not (self._is_down and re.search(_UNFINISHED_BAR, sheet.bodies[index])):
+                self._progress = sheet.position_of(index)
+                self._went_on = self._went_on if self._is_down else self._progress
+                return
 
     def _note(self, sign: Pattern, position: int) -> None:
         if sign in (_CRASH, _REPORTED_ERROR):

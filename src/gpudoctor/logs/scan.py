@@ -41,7 +41,9 @@ def scan(
     lines: dict[Source, int] = {}
     for sheet, candidates in sieve.sift(_sheets(sources, patterns, progress)):
         search, outcome, kept = readings[sheet.origin]
-        matched = list(search.read(sheet, [p for p in candidates if p not in hints]))
+        matched = list(
+            search.read(sheet, {p: found for p, found in candidates.items() if p not in hints})
+        )
         for matcher in matched:
             if matcher.finished:
                 sieve.retire(matcher.pattern)

@@ -7,6 +7,7 @@ from .matcher import Found, Matcher, Occurrence
 from .model import Hit, Pattern
 from .outcome import Outcome
 from .sheet import Sheet
+from .sieve import Candidates
 
 
 class Search:
@@ -15,16 +16,16 @@ class Search:
         self._matchers: dict[Pattern, Matcher] = {}
         self.last_position = -1  # of a match that is counted
 
-    def read(self, sheet: Sheet, candidates: Sequence[Pattern]) -> Iterator[Matcher]:
+    def read(self, sheet: Sheet, candidates: Candidates) -> Iterator[Matcher]:
         """Yields the matchers that found something on this sheet."""
-        for pattern in candidates:
+        for pattern, literals in candidates.items():
             members = self._clans.get(pattern)
-            if members and not self._matcher(pattern).may_occur(sheet):
+            if members and not self._matcher(pattern).may_occur(sheet, literals):
                 continue
             for matcher in map(self._matcher, members or [pattern]):
                 before = matcher.last_position
                 if not matcher.finished:
-                    matcher.search(sheet)
+                    matcher.search(sheet, literals)
                 if matcher.last_position > before:
                     if not matcher.pattern.once:
                         self.last_position = max(self.last_position, matcher.last_position)

@@ -12,6 +12,7 @@ from .expressions import Text, compiled, ignores_digit_values
 from .pages import Page
 from .prefixes import without_prefixes
 from .sources import Source
+from .squeezing import Squeezed
 from .wraps import glues_of
 
 _LONGEST_PARAGRAPH = 40
@@ -77,6 +78,14 @@ class Sheet:
         return Text(self.rows)
 
     @cached_property
+    def squeezed_bodies(self) -> Squeezed:
+        return Squeezed(self.bare)
+
+    @cached_property
+    def squeezed_rows(self) -> Squeezed:
+        return self.squeezed_bodies if self.bare is self.spaced else Squeezed(self.spaced)
+
+    @cached_property
     def distinct(self) -> tuple[Text, list[list[int]]]:
         """The page's own rows without repeats, and the indexes at which each stands."""
         return self._grouped(self.bodies[self.own.start : self.own.stop])
@@ -94,16 +103,21 @@ class Sheet:
         return Text(list(places)), list(places.values())
 
     def matching(
-        self, regex: str, excepts: Sequence[str] = ()
+        self, regex: str, excepts: Sequence[str] = (), rows: Sequence[int] | None = None
     ) -> Iterator[tuple[list[int], bytes, list[Span]]]:
         """Groups of rows that match at the same places: their indexes, the first, and the spans.
 
         The rows of a group differ at most in digits, which none of the patterns tells apart.
+        If only a few `rows` can match, each is a group of its own.
         """
-        text, places = self.distinct
-        if len(places) > 1 and all(map(ignores_digit_values, (regex, *excepts))):
+        if rows is not None:
+            places = [[index] for index in rows if index in self.own]
+            text = Text([self.bodies[index] for (index,) in places])
+        elif all(map(ignores_digit_values, (regex, *excepts))):
             text, places = self.shapes
-        for number, match in text.matches(compiled(regex)):
+        else:
+            text, places = self.distinct
+        for number, match in text.matches(compiled(regex)) if places else ():
             indexes = places[number]
             yield indexes, self.bodies[indexes[0]], spans_of(match, text.starts[number])
 
@@ -145,17 +159,13 @@ class Sheet:
         return [*glued, self.bodies[run[-1]]]
 
     @cached_property
-    def all_broken(self) -> Text:
-        return self.broken(set())
-
-    def broken(self, hidden: set[int]) -> Text:
-        r"""The bodies with `\t` between those that seem wrapped, and the hidden ones blank."""
-        text = Text([b"" if index in hidden else body for index, body in enumerate(self.bodies)])
+    def broken(self) -> Text:
+        r"""The bodies, with `\t` in place of `\n` between those that seem wrapped."""
+        text = Text(self.bodies)
         data = bytearray(text.data)
         for run in self.paragraphs:
             for index in run[1:]:
-                if index not in hidden and index - 1 not in hidden:
-                    data[text.starts[index] - 1] = ord("\t")
+                data[text.starts[index] - 1] = ord("\t")
         text.data = bytes(data)
         return text
 

@@ -1,8 +1,4 @@
-"""Picks the few patterns that can match on a page, by their literals.
-
-Literals are compared squeezed, that is in lower case and without spaces, quotes and line breaks,
-so it does not matter how a message was spaced or where it was wrapped.
-"""
+"""Picks the few patterns that can match on a page, by their literals."""
 
 import functools
 from collections import Counter
@@ -11,15 +7,14 @@ from itertools import islice
 from typing import Any
 
 from ..threads import ahead
-from .anchors import lower, unmet_need
-from .clean import CODE_SIGN, CONTROLS
+from .anchors import unmet_need
+from .clean import CODE_SIGN
 from .literals import Finder, native_finder, plain_finder
 from .model import Pattern
 from .prefixes import PREFIX
 from .sheet import Sheet
+from .squeezing import squeeze, squeeze_ascii
 
-_LOWER = bytes(range(256)).lower()
-_DROPPED = b" \t\r\n'\"`" + CONTROLS.replace(b"\0", b"")
 _SMALL = 3 << 18  # bytes, past which a native finder repays its preparation
 _TINY = 1 << 16  # a page that is cleaned sooner than it is tested for needing it
 _FREE_SIGHTINGS = 2
@@ -27,11 +22,9 @@ _RETEST = 8  # a pattern that passes on so many pages in a row is tested on one 
 _SHEETS_UNTHREADED = 64
 _BATCH = 8
 
-Sifted = tuple[Sheet, bytes, list[Pattern]]
-
-
-def squeeze(text: str) -> bytes:
-    return (text if text.isascii() else lower(text)).encode().translate(_LOWER, _DROPPED)
+# For each pattern that can match, squeezed literals of which each of its matches here holds one.
+Candidates = dict[Pattern, list[bytes]]
+Sifted = tuple[Sheet, bytes, Candidates]
 
 
 class Sieve:
@@ -48,10 +41,13 @@ class Sieve:
         self._renew_at = _SMALL
         self._index = self._indexed(plain_finder)
 
-    def sift(self, sheets: Iterator[Sheet]) -> Iterator[tuple[Sheet, list[Pattern]]]:
-        for sheet, squeezed, patterns in self._sifted(sheets):
+    def sift(self, sheets: Iterator[Sheet]) -> Iterator[tuple[Sheet, Candidates]]:
+        for sheet, squeezed, candidates in self._sifted(sheets):
             holds = functools.cache(functools.partial(_holds, squeezed))
-            yield sheet, [pattern for pattern in patterns if self._is_possible(pattern, holds)]
+            yield (
+                sheet,
+                {p: found for p, found in candidates.items() if self._is_possible(p, holds)},
+            )
 
     def retire(self, pattern: Pattern) -> None:
         if self._instead.get(pattern) != ():
@@ -79,23 +75,29 @@ class Sieve:
             self._index = self._indexed(native_finder)
             self._renew_at, self._stale = max(4 * self._bytes, 1 << 22), False
 
-    def _indexed(self, finder: Callable[[list[bytes]], Finder]) -> tuple[Finder, list[Pattern]]:
+    def _indexed(
+        self, finder: Callable[[list[bytes]], Finder]
+    ) -> tuple[Finder, list[Pattern], list[bytes]]:
         instead = self._instead
         chosen = [instead.get(p, p.anchors) if instead else p.anchors for p in self._patterns]
         owners = [p for p, anchors in zip(self._patterns, chosen, strict=True) for _ in anchors]
         joined = "\0".join([anchor for anchors in chosen for anchor in anchors])
-        return finder(squeeze(joined).split(b"\0") if owners else []), owners
+        literals = squeeze(joined).split(b"\0") if owners else []
+        return finder(literals), owners, literals
 
     def _look_at(self, sheet: Sheet) -> Sifted:
-        find, owners = self._index
+        find, owners, literals = self._index
         raw = b"".join((b"\n", *sheet.page[:3]))
         if len(raw) > _TINY and _is_plain(raw):
-            squeezed = raw.translate(_LOWER, _DROPPED)
+            squeezed = squeeze_ascii(raw)
         else:
-            squeezed = squeeze(sheet.spaced)
+            squeezed = sheet.squeezed_bodies.data
             if sheet.bare is not sheet.spaced:
-                squeezed += squeeze(sheet.bare)
-        return sheet, squeezed, list(dict.fromkeys([owners[index] for index in find(squeezed)]))
+                squeezed += sheet.squeezed_rows.data
+        candidates: Candidates = {}
+        for index in find(squeezed):
+            candidates.setdefault(owners[index], []).append(literals[index])
+        return sheet, squeezed, candidates
 
     def _is_possible(self, pattern: Pattern, holds: Callable[[str], bool]) -> bool:
         if pattern in self._hints:
