@@ -42,6 +42,11 @@ def test_an_output_is_found_once_on_its_line_of_the_file(output, indent, encodin
     assert found(saved.replace("\n", "\r\n").encode(encoding), "acme broke") == [(line, {}, 1)]
 
 
+def test_a_notebook_that_was_pasted_in_a_fence():
+    saved = json.dumps(notebook(code("acme broke", stream("acme broke"))))
+    assert found(f"```json\n{saved}\n```\n", "acme broke") == [(2, {}, 1)]
+
+
 def test_colab_puts_its_metadata_first():
     saved = {"nbformat": 4, "metadata": {"colab": {}}, "cells": [code("acme broke", stream("ok"))]}
     assert found(json.dumps(saved, indent=2), "acme broke") == []

@@ -9,8 +9,10 @@ from ..errors import InputError
 from .archives import peek
 
 SIZE_LIMIT = 256 << 20
+_AROUND = r"(?m)^(?:```|//|#).*"  # a Markdown fence or a comment, which no line of JSON is
 _START = (
-    rb'(?s)(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells"\s*:\s*\[|nbformat(?:_minor)?"|metadata"\s*:\s*\{)'
+    rb"(?:\xef\xbb\xbf)?(?:\s*(?:```|//|#).*\n){0,3}"
+    rb'\s*\{\s*"(?:cells"\s*:\s*\[|nbformat(?:_minor)?"|metadata"\s*:\s*\{)'
 )
 _SIGN = rb'"(?:cell_type|nbformat|kernelspec|language_info|colab|cells"\s*:\s*\[\s*\])'
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?'
@@ -32,7 +34,7 @@ def outputs_of_notebook(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         data += chunk
         if len(data) > SIZE_LIMIT:
             raise InputError(f"{name} is over the limit of {SIZE_LIMIT >> 20} MB for a notebook")
-    source = data.decode("utf-8-sig", errors="replace")
+    source = re.sub(_AROUND, "", data.decode("utf-8-sig", errors="replace"))
     try:
         json.loads(source)  # for an error that names the place in the file as it is
         texts = [text for cell in _with_lines(source)["cells"] for text in _printed(cell)]
