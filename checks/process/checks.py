@@ -6,12 +6,12 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gpudoctor.plugin import Evidence, Fix, Problem, Process, check, status
+from gpudoctor.plugin import Evidence, Fix, Problem, Process, Unknown, check, status
 
 from ..base.facts import DeviceNodes, PythonEnv
 from ..base.patterns import lazy_pattern
 from ..nvidia.facts import DriverLibraries
-from .facts import Inspected, Mapped, Shell
+from .facts import Confinement, Inspected, Mapped, Shell
 
 _FRAMEWORKS = lazy_pattern(r"torch|jax(lib|-.*-plugin)|tensorflow|cupy.*|onnxruntime.*|vllm")
 _COMPUTE_NODES = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")
@@ -118,6 +118,14 @@ def _allows_a_gpu(process: Process) -> bool:
     return any(
         re.search(r"nvidia|kfd|dxg|dri|drm|\*|char-\d|/char/", d) for d in process.allowed_devices
     )
+
+
+@check
+def policy_allows_the_gpu(confinement: Confinement) -> list[Problem]:
+    """The doctor's tools and kernels run outside the policy, so their success proves nothing."""
+    if confinement.policy:
+        raise Unknown(f"the process runs under {confinement.policy}, which may deny it the GPU")
+    return []
 
 
 @check

@@ -43,3 +43,10 @@ class Shell:
     differences: tuple[Difference, ...] = ()
     gpu_nodes: tuple[str, ...] = ()
     python: PythonEnv | None = None
+
+
+@frozen
+class Confinement:
+    """The security policy that is enforced on the process, in words."""
+
+    policy: str | None = None

@@ -7,7 +7,7 @@ from gpudoctor.plugin import Host, Options, Unknown, extractor, probe
 
 from ..base.patterns import lazy_pattern
 from ..base.python import python_env
-from .facts import Difference, Inspected, Mapped, Shell
+from .facts import Confinement, Difference, Inspected, Mapped, Shell
 
 # The allow-list: no other variable of a process is shown or saved by this area.
 _VARIABLES = (
@@ -60,6 +60,19 @@ def _gpu_libraries(file: BinaryIO) -> dict[str, bool]:
         if _GPU_LIBRARY.search(path := name.removesuffix(" (deleted)")):
             found[path] = path != name
     return found
+
+
+@probe
+def confinement(host: Host, options: Options) -> Confinement:
+    if options.pid is None:
+        return Confinement()
+    label = (host.try_read(f"/proc/{options.pid}/attr/current", 300) or "").strip("\0\n ")
+    if label.endswith("(enforce)"):
+        return Confinement(f"the AppArmor profile {label}")
+    is_confined = label.count(":") >= 2 and "unconfined_" not in label.split(":")[2]
+    if is_confined and host.try_read("/sys/fs/selinux/enforce", 1) == "1":
+        return Confinement(f"the SELinux context {label}")
+    return Confinement()
 
 
 @probe

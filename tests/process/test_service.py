@@ -44,9 +44,13 @@ def test_the_fix_is_a_drop_in_that_systemd_reads_back(tmp_path):
     assert "app.service" in area(found, "Process")
     commands = finding(found, "process.environment-differs")["fixes"][0]["commands"]
     assert commands[-1].endswith("systemctl restart app.service")
-    script = "\n".join(commands[:2]).replace("sudo ", "").replace("/etc/systemd/system", ".")
+    script = "\n".join(commands[:3]).replace("sudo ", "").replace("/etc/systemd/system", ".")
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
-    (drop_in,) = (tmp_path / "app.service.d").iterdir()
+    drop_in, variables = sorted((tmp_path / "app.service.d").iterdir())
+    assert drop_in.name > "override.conf"
+    assert f"EnvironmentFile=-./app.service.d/{variables.name}\n" in drop_in.read_text()
+    quoted = value.replace("\\", "\\\\").replace('"', '\\"')
+    assert variables.read_text() == f'LD_LIBRARY_PATH="{quoted}"\n'
     assert "UnsetEnvironment=CUDA_VISIBLE_DEVICES\n" in drop_in.read_text()
     if analyze := shutil.which("systemd-analyze"):
         (tmp_path / "app.service").write_text("[Service]\nExecStart=/bin/true\n")
@@ -103,3 +107,19 @@ def test_a_unit_that_allows_only_some_devices(catalog, tmp_path, allowed, errors
     found = check_host(catalog, host, Options(pid=7, no_kernel=True)).findings
     assert [f.id for f in found] == ["process.devices-closed"] * errors
     assert all("DevicePolicy=auto" in written(f.fixes[0]) for f in found)
+
+
+@pytest.mark.parametrize(
+    ("label", "is_reported"),
+    [
+        ("snap.ollama.listener (enforce)\n", True),
+        ("system_u:system_r:httpd_t:s0", True),
+        ("system_u:system_r:unconfined_service_t:s0", False),
+        ("unconfined\n", False),
+    ],
+)
+def test_a_security_policy_is_reported_as_not_checked(catalog, tmp_path, label, is_reported):
+    files = {"/proc/7/attr/current": label, "/sys/fs/selinux/enforce": "1"}
+    host = ServiceHost(tmp_path, {"include": ["ubuntu", "nvidia"], "files": files})
+    skipped = check_host(catalog, host, Options(pid=7, no_kernel=True)).skipped
+    assert any(label.strip() in skip.reason for skip in skipped) == is_reported
