@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .findings import Finding
-from .rules.template import without_sudo
+from .rules.template import AND_THEN, without_sudo
 
 _OUTSIDE_AN_IMAGE = re.compile(
-    r"(?:^|[;&|] )(?:docker|podman|systemctl|reboot|modprobe|newgrp|dmesg|ulimit|exec)\b"
+    r"(?:^|[;&|] )(?:docker|podman|kubectl|systemctl|journalctl|reboot|modprobe|dkms|mokutil|mount"
+    r"|sysctl|usermod|newgrp|dmesg|ulimit|exec|wsl|srun|sinfo|scontrol|slurmd|dcgmi|rocminfo"
+    r"|(?:nvidia|rocm|amd)-smi|nvidia-(?:ctk|modprobe|cuda-mps-control))\b"
 )
 _VALUE = r"""(?:'[^'\n]*'|"(?:\\.|[^"\\\n])*"|[^\s"';&|<>()\\])*"""
 _EXPORT = re.compile(rf"export((?: \w+={_VALUE})+)")
@@ -25,6 +27,7 @@ def for_image(finding: Finding) -> Finding:
 
 def as_lines(commands: Sequence[str]) -> tuple[str, ...]:
     """Nothing, for commands that act on a host or a running container."""
+    commands = [step for command in commands for step in command.split(AND_THEN)]
     plain = [without_sudo(command) for command in commands]
     if any(map(_OUTSIDE_AN_IMAGE.search, plain)):
         return ()

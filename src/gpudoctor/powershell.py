@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from .findings import Finding, Fix, Report
+from .rules.template import AND_THEN
 
 _UNIX_ONLY = re.compile(
     r"(?:^|[|&;] )(?:sudo|apt-get|dnf|ldconfig|ln|ls|rm|grep|sed|source|find|dmesg|lspci|ulimit"
@@ -14,6 +15,16 @@ _UNIX_ONLY = re.compile(
     r"|\$\(|/(?:dev|usr|etc|opt|proc|sys)/|^\w+=|^\(|\n"
 )
 _APPENDED = re.compile(r"\$\{(\w+):\+:\$\w+\}")
+# For the steps of an && list. A cmdlet keeps $LASTEXITCODE, so after a failure it acts as "!" does.
+CMDLETS = {
+    "rm -r": "Remove-Item -Recurse",
+    "rm": "Remove-Item",
+    "cp": "Copy-Item",
+    "! mv": "Move-Item -Force",
+}
+NO_FAILURE_YET = "$global:LASTEXITCODE = 0"
+_EITHER = re.compile(r"\((.+) \|\| (.+)\)")
+_APPEND_ONCE = re.compile(r"\(grep -qF (.+) \|\| printf '%s\\n' (.+) >> (.+)\)")
 _QUOTED = re.compile(r"""(?:'[^']*'|"'")+|"[^"]*\"""")
 _QUOTE_MARKS = re.compile("['\u2018-\u201b]")  # PowerShell takes curly quotes for straight ones
 
@@ -47,6 +58,8 @@ def _first_steps(fix: Fix) -> Fix:
 
 def translate(command: str) -> str | None:
     """None for a command that only makes sense on Unix."""
+    if AND_THEN in command:
+        return _chain(command.split(AND_THEN))
     if _UNIX_ONLY.search(command):
         return None
     if command.startswith("unset "):
@@ -58,6 +71,29 @@ def translate(command: str) -> str | None:
         return None
     command = _QUOTED.sub(lambda quoted: _literal("".join(shlex.split(quoted[0]))), command)
     return f"& {command}" if command.startswith("'") else command
+
+
+def _chain(steps: list[str]) -> str | None:
+    """Windows PowerShell has neither && nor ||."""
+    first, *rest = translated = [_step(step) for step in steps]
+    if first is None or None in translated:
+        return None
+    start = [NO_FAILURE_YET] if first.startswith(tuple(CMDLETS.values())) else []
+    return "\n".join([*start, first, *(f"if ($LASTEXITCODE -eq 0) {{ {step} }}" for step in rest)])
+
+
+def _step(step: str) -> str | None:
+    for program, cmdlet in CMDLETS.items():
+        if step.startswith(f"{program} "):
+            return " ".join([cmdlet, *map(_literal, shlex.split(step.removeprefix(program)))])
+    if append := _APPEND_ONCE.fullmatch(step):
+        sought, lines, file = (list(map(_literal, shlex.split(part))) for part in append.groups())
+        absent = f"-not (Select-String -SimpleMatch -Quiet {' '.join(sought)})"
+        return f"if ({absent}) {{ Add-Content {file[0]} {', '.join(lines)} }}"
+    if either := _EITHER.fullmatch(step):
+        first, second = map(_step, either.groups())
+        return first and second and f"{first}; if ($LASTEXITCODE) {{ {second} }}"
+    return translate(step)
 
 
 def _assignments(text: str) -> str | None:

@@ -34,8 +34,6 @@ def test_only_an_image_build_gets_them(catalog, tmp_path):
     fix = report.findings[0].fixes[0]
     assert fix.commands == ("apt-get purge -y libnvidia-compute-535",)
     assert fix.dockerfile == ("RUN apt-get purge -y libnvidia-compute-535",)
-    assert [line for line in dockerfile.render(report).splitlines() if line[:1] not in "#"] == [
-        *fix.dockerfile
-    ]
+    assert f"#   {fix.dockerfile[0]}" in dockerfile.render(report).splitlines()
     node = {"include": ["ubuntu"], "options": {"build": True, "goals": ["cuda"]}}
     assert "RUN " not in text.render(machines.check(catalog, tmp_path / "node", node))

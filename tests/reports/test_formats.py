@@ -124,10 +124,16 @@ def test_script_runs_each_certain_root_cause_once(tmp_path):
         fixed_by("echo docker run --gpus all ..."),
         fixed_by("echo --python PATH-THAT-IT-PRINTS"),
         fixed_by(),
-        fixed_by("echo two", "echo reboot", "echo after"),
+        fixed_by("echo two", "reboot"),
     )
     text = script.render(Report(command="explain", findings=findings))
-    done = subprocess.run(["bash"], input=text, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash"],
+        input="reboot() { echo rebooted; }\n" + text,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
     assert (done.stdout, done.stderr) == ("one\ntwo\n", "")
 
 

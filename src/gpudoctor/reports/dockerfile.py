@@ -3,7 +3,8 @@
 from ..findings import Report
 from ..image_fixes import for_image
 from .plain import heading, printable, quote, verdict
-from .script import comment, obstacle_to
+from .safety import guarded, judge
+from .script import comment
 
 
 def render(report: Report) -> str:
@@ -18,10 +19,12 @@ def render(report: Report) -> str:
             text = "\n".join(fix.dockerfile)
             # A FROM replaces a line; added, it would start a new stage.
             addable = not text.startswith("FROM ") and printable(text, keep="\n\t") == text
-            is_new = fix.dockerfile not in done
-            if number == 0 and addable and is_new and not obstacle_to(finding, fix, set()):
+            leads = number == 0 and addable and fix.dockerfile not in done
+            obstacle = judge(finding, fix, in_image=True).obstacle
+            if leads and not obstacle:
                 done.add(fix.dockerfile)
-                lines += fix.dockerfile
+                lines += map(guarded, fix.dockerfile)
             elif text:
+                lines += [f"# Not run, since {obstacle}:"] if leads else []
                 lines += comment(text, "#   ")
     return "\n".join(lines) + "\n"

@@ -1,11 +1,10 @@
 """A shell script to read and then run: the first fix of each root cause, the rest as comments."""
 
-import re
 from collections.abc import Iterator
 
-from ..findings import Finding, Fix, Report
-from ..masking import MASK
+from ..findings import Finding, Report
 from .plain import heading, printable, quote, verdict
+from .safety import guarded, judge
 
 _HEADERS = {
     "bash": """\
@@ -16,12 +15,8 @@ set -e""",
     "powershell": """\
 # Written by gpudoctor for PowerShell. Save it as a .ps1 file, and read it before you run it.
 $ErrorActionPreference = 'Stop'
-$PSNativeCommandUseErrorActionPreference = $true  # heeded from PowerShell 7.4 on""",
+$global:LASTEXITCODE = 0""",
 }
-_BLANK = re.compile(
-    rf"<[A-Za-z][\w -]*>|/path/to/|{MASK}|\s\.\.\.(?!\S)|\s[A-Z]+(?:-[A-Z]+)+(?!\S)|(?i:\byour[_-])"
-)
-_ENDS_THE_SCRIPT = re.compile(r"\b(?:reboot|newgrp|Restart-Computer)\b|--shutdown|^exec ")
 
 
 def render(report: Report) -> str:
@@ -30,55 +25,40 @@ def render(report: Report) -> str:
         lines += comment(note)
     done: set[tuple[str, ...]] = set()
     for finding in report.findings:
-        lines += ["", *_finding(finding, done)]
+        lines += ["", *_finding(finding, report.shell, done)]
     return "\n".join(lines) + "\n"
 
 
-def _finding(finding: Finding, done: set[tuple[str, ...]]) -> Iterator[str]:
+def _finding(finding: Finding, shell: str, done: set[tuple[str, ...]]) -> Iterator[str]:
     yield from comment(f"{heading(finding)} [{finding.id}]")
     for evidence in finding.evidence[:1]:
         yield from comment(f"Seen: {quote(evidence)}")
     if finding.confirm:
         yield from comment(f"To see whether this is the cause:\n  {finding.confirm}")
-    for number, fix in enumerate(finding.fixes):
-        yield from comment(f"{'Or' if number else 'Fix'}: {fix.summary}")
-        obstacle = obstacle_to(finding, fix, done)
-        if number == 0 and not obstacle:
+    for fix in finding.fixes[:1]:
+        yield from comment(f"Fix: {fix.summary}")
+        runs, obstacle = (0, "it has run above") if fix.commands in done else judge(finding, fix)
+        if runs:
             done.add(fix.commands)
-            yield from _live(fix.commands)
-        else:
-            if number == 0 and fix.commands:
-                yield f"# Not run, since {obstacle}:"
-            for command in fix.commands:
-                yield from comment(command, "#   ")
-        if number == 0 and fix.verify:
+            yield from (_stopping(guarded(command), shell) for command in fix.commands[:runs])
+        if rest := fix.commands[runs:]:
+            yield (
+                f"# Not run, since {obstacle}:" if obstacle else "# Afterwards, run this yourself:"
+            )
+            yield from comment("\n".join(rest), "#   ")
+        if fix.verify:
             yield from comment(f"Verify: {fix.verify}")
+    for fix in finding.fixes[1:]:
+        yield from comment(f"Or: {fix.summary}")
+        for command in fix.commands:
+            yield from comment(command, "#   ")
 
 
-def obstacle_to(finding: Finding, fix: Fix, done: set[tuple[str, ...]]) -> str | None:
-    text = "\n".join(fix.commands)
-    if finding.shipped:
-        return "it is not from the doctor itself"
-    if not finding.certain:
-        return "this is only a candidate"
-    if finding.severity == "info":
-        return "nothing is broken"
-    if finding.kind != "cause":
-        return "this is not a root cause in the environment"
-    if fix.commands in done:
-        return "it has run above"
-    if _BLANK.search(text) or printable(text, keep="\n\t") != text:
-        return "it needs editing first"
-    return None
-
-
-def _live(commands: tuple[str, ...]) -> Iterator[str]:
-    for number, command in enumerate(commands):
-        if _ENDS_THE_SCRIPT.search(command):
-            yield "# Run this yourself when the script has ended:"
-            yield from comment("\n".join(commands[number:]), "#   ")
-            return
-        yield command
+def _stopping(command: str, shell: str) -> str:
+    """PowerShell goes on after a program fails, and `set -e` after a failure before &&."""
+    if shell == "powershell":
+        return f"{command}\nif ($LASTEXITCODE) {{ exit $LASTEXITCODE }}"
+    return f"{command} || exit" if "&&" in command else command
 
 
 def comment(text: str, lead: str = "# ") -> Iterator[str]:

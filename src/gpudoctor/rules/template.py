@@ -9,9 +9,12 @@ from ..findings import Value
 
 Lookup = Callable[[str], Value | None]
 
+# Joins the steps of a command that must stop at the first failure, even when it is pasted.
+AND_THEN = " &&\n"
+
 _PLACEHOLDER = re.compile(r"\{\{(\w+)(?:\|([^{}]*))?\}\}")
 _OPTIONAL = re.compile(r"\{\?(.*?)\?\}", re.DOTALL)
-_SUDO = re.compile(r"(?:^|(?<=[|&;] )|(?<=\()|(?<=; do )|(?<=; then ))sudo (?!-)")
+_SUDO = re.compile(r"(?:^|(?<=[|&;] )|(?<=&&\n)|(?<=\()|(?<=; do )|(?<=; then ))sudo (?!-)")
 
 
 def fill(template: str, get: Lookup, known: Lookup, shell: bool = False) -> str:

@@ -7,20 +7,35 @@ from dataclasses import replace
 
 from ..errors import Unknown, describe
 from ..findings import Finding, Fix, Skipped
+from ..frozen import frozen
 from .draft import Draft
 from .model import FixTemplate
 from .template import outline, without_sudo
+from .uv_projects import for_uv_project
 from .values import Values
+
+
+@frozen
+class InspectedSystem:
+    os: str
+    platform: str | None  # None for a mounted file system
+    package_manager: str | None
+
+
+@frozen(kw_only=True)
+class WordedFinding(Finding):
+    system: InspectedSystem | None = None  # None when the doctor did not see the one at fault
 
 
 def word(draft: Draft) -> Finding:
     rule, values = draft.rule, draft.values
     fixes = [*draft.fixes, *(fix for template in rule.fixes for fix in _fixes(template, values))]
+    fixes = [for_uv_project(fix, values) for fix in fixes]
     confirm = None if draft.certain else _optional_command(rule.confirm, values)
     if values.known("is_root") == "yes":
         fixes = [_as_root(fix) for fix in fixes]
         confirm = confirm and without_sudo(confirm)
-    return Finding(
+    return WordedFinding(
         id=rule.id,
         severity=draft.severity,
         kind=rule.kind,
@@ -37,7 +52,17 @@ def word(draft: Draft) -> Finding:
         supplier=rule.supplier,
         shipped=rule.shipped,
         drain=rule.drain and draft.certain and draft.severity == "error",
+        system=_inspected_system(values),
     )
+
+
+def _inspected_system(values: Values) -> InspectedSystem | None:
+    """None also for a log from a container or from WSL that is explained outside it."""
+    names = ("os", "platform", "package_manager")
+    os, platform, package_manager = known = [values.known(name) for name in names]
+    if os is None or known != [values._machine(name) for name in names]:
+        return None
+    return InspectedSystem(os, platform, package_manager)
 
 
 def _fixes(template: FixTemplate, known: Values) -> Iterator[Fix]:
