@@ -114,6 +114,37 @@ def gpu_arch(compute_capability: str) -> str:
 
 
 @derived
+def gpu_capabilities(values: Values) -> str | None:
+    """Those of the log's GPU, or else of this machine's, as a list for TORCH_CUDA_ARCH_LIST."""
+    named, own = values.known("named_capability"), values.known("compute_capabilities") or ""
+    first = values.known("compute_capability") or named
+    return ";".join(dict.fromkeys(own.split())) if first in own.split() else first
+
+
+@derived
+def gpu_archs(gpu_capabilities: str) -> str:
+    """The same for CMake."""
+    return gpu_capabilities.replace(".", "")
+
+
+@derived
+def oldest_gpu_arch(gpu_archs: str) -> int:
+    return min(map(int, gpu_archs.split(";")))
+
+
+@derived
+def old_nvcc_arch(oldest_gpu_arch: str) -> int:
+    """CUDA 11.0 knows nothing after compute_80, whose PTX runs on every later GPU."""
+    return min(int(oldest_gpu_arch), 80)
+
+
+@derived
+def usable_capabilities(gpu_capabilities: str, arch: str = "") -> str | None:
+    """None when a GPU's own architecture is the one that the build refuses."""
+    return None if arch.removesuffix("+PTX") in gpu_capabilities.split(";") else gpu_capabilities
+
+
+@derived
 def arch_is_needed(arch: str, gpu_arch: str) -> bool:
     return arch == gpu_arch
 

@@ -4,8 +4,21 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
 
-from gpudoctor.plugin import Evidence, Host, Problem, check, probe
+from gpudoctor.plugin import (
+    Evidence,
+    Goals,
+    Host,
+    Problem,
+    Unknown,
+    check,
+    extractor,
+    frozen,
+    probe,
+    variable,
+)
 
 from ..base.facts import Loader, Package, PythonEnv
 from ..base.loader import Library, find_library
@@ -31,13 +44,17 @@ _VERSIONED_WHEELS = {
 }
 
 
-@check
-def one_package_owns_each_folder(env: PythonEnv, torch: Torch) -> Iterator[Problem]:
+def _by_folder(env: PythonEnv) -> dict[tuple[str, str], list[Package]]:
     groups: dict[tuple[str, str], list[Package]] = defaultdict(list)
     for name, package in env.packages.items():
         if match := next(filter(None, (re.fullmatch(p, name) for p in _SHARED_FOLDERS)), None):
             groups[match[1], package.site].append(package)
-    for (folder, _), packages in groups.items():
+    return groups
+
+
+@check
+def one_package_owns_each_folder(env: PythonEnv, torch: Torch) -> Iterator[Problem]:
+    for (folder, _), packages in _by_folder(env).items():
         # conda-forge's cupy and tensorflow are made of such packages on purpose.
         if len(packages) > 1 and not any(p.name in env.conda_packages for p in packages):
             yield Problem(
@@ -54,9 +71,50 @@ def _keeper(packages: list[Package], torch: Torch) -> str | None:
     """The one that is for torch's CUDA, or for a GPU at all."""
     suffix = f"-cu{torch.cuda.major}" if torch.cuda else None
     fitting = (
-        p for p in packages if p.name == "tensorflow" or (suffix and p.name.endswith(suffix))
+        p
+        for p in sorted(packages, key=lambda package: package.name != "onnxruntime-gpu")
+        if re.fullmatch(r"tensorflow|onnxruntime-\w+", p.name)
+        or (suffix and p.name.endswith(suffix))
     )
     return next((f"{package.name}=={package.version}" for package in fitting), None)
+
+
+@frozen
+class Emptied:
+    """By folder, the packages whose files went when another in that folder was uninstalled."""
+
+    packages: tuple[tuple[str, Package], ...]
+
+
+@probe
+def emptied(host: Host, env: PythonEnv) -> Emptied:
+    found = []
+    for (folder, site), (package, *others) in _by_folder(env).items():
+        module = f"{folder}/__init__.py"
+        with suppress(Unknown):
+            gone = not others and not host.exists(f"{site}/{module}")
+            if gone and host.extract(_lists, f"{package.info}/RECORD", module):
+                found.append((folder, package))
+    return Emptied(tuple(found))
+
+
+@extractor("record-lists")
+def _lists(file: BinaryIO, path: str) -> bool:
+    return f"\n{path},".encode() in b"\n" + file.read(1 << 23)
+
+
+@check
+def packages_have_their_files(emptied: Emptied, goals: Goals) -> Iterator[Problem]:
+    for folder, package in emptied.packages:
+        yield Problem(
+            "onnxruntime.packages-overlap" if folder == "onnxruntime" else "frameworks.emptied",
+            Evidence(
+                f"{package.name} {package.version} is installed, but {folder}/__init__.py is gone"
+            ),
+            severity="warning" if goals.asked and not goals.asks(folder) else "error",
+            package=package.name,
+            keeper=f"{package.name}=={package.version}",
+        )
 
 
 @check
@@ -115,3 +173,11 @@ def wheels_are_not_shadowed(shadows: Shadows) -> Iterator[Problem]:
             subject=folder,
             stray_folder=folder,
         )
+
+
+@variable
+def triton_xpu_version(env: PythonEnv) -> str | None:
+    """The release that torch brought, which NVIDIA's Triton may have overwritten since."""
+    return next(
+        (p.version for name, p in env.packages.items() if name.endswith("triton-xpu")), None
+    )

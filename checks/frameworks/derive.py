@@ -43,3 +43,15 @@ def framework_requirement(framework: str, cuda_major: str) -> str | None:
         "onnxruntime": "onnxruntime-gpu[cuda,cudnn]",
         "bitsandbytes": "bitsandbytes",
     }.get(framework)
+
+
+@derived
+def onnxruntime_requirement(keeper: str | None = None, driver_cuda: str | None = None) -> str:
+    """The installed release, or else the newest for this driver: from 1.27 on they need CUDA 13."""
+    is_older = driver_cuda and driver_cuda.startswith(("11.", "12."))
+    return keeper or ("onnxruntime-gpu<1.27" if is_older else "onnxruntime-gpu")
+
+
+@derived
+def is_shadowed(own_module: str, module: str) -> bool:
+    return own_module == module

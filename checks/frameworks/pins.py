@@ -161,3 +161,9 @@ def jax_requirement(env: PythonEnv) -> str | None:
     jax, names = env.packages.get("jax"), " ".join(env.packages)
     plugin = re.search(r"jax-(cuda\d+)-plugin", names)
     return f"jax{f'[{plugin[1]}-local]' if plugin else ''}=={jax.version}" if jax else None
+
+
+@variable
+def jax_version(env: PythonEnv) -> str | None:
+    jax = env.packages.get("jax")
+    return jax.version if jax else None

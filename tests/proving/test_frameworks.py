@@ -41,3 +41,10 @@ def test_two_cupy_wheels(bench):
     bench.use_venv(toolchains.pip("cupy", "cupy-cuda13x"))
     tool = "python -W error::UserWarning -c 'import cupy'"
     bench.prove("cupy.several-installed", tool=tool, fault=f"{PIP} --no-deps cupy-cuda12x")
+
+
+def test_onnxruntime_emptied(bench):
+    bench.use_venv(toolchains.pip("onnxruntime", "onnxruntime-gpu"))
+    fault = f"{PIP} onnxruntime; python -m pip uninstall -qy onnxruntime"
+    tool = "python -c 'import onnxruntime; onnxruntime.InferenceSession'"
+    bench.prove("onnxruntime.packages-overlap", tool=tool, fault=fault)

@@ -32,8 +32,8 @@ def test_the_remedy_suits_what_the_log_shows(catalog, log, wanted, unwanted):
     assert unwanted not in offered
 
 
-def test_a_pasted_torch_is_removed_first_or_pip_would_keep_it(catalog):
+def test_a_pasted_torch_is_reinstalled_or_pip_would_keep_it(catalog):
     log = f"GPU 0: NVIDIA GeForce RTX 5090\nPyTorch version: 2.5.1+cu124\n{NO_KERNEL}"
-    remove, install = explain(catalog, log).findings[0].fixes[0].commands
-    assert "uninstall -y torch" in remove
-    assert "--index-url" in install
+    fetch, install, *_ = commands(explain(catalog, log).findings[0]).splitlines()
+    assert "--index-url" in fetch
+    assert "--force-reinstall --no-deps" in install

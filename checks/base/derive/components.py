@@ -10,6 +10,8 @@ from typing import Any
 
 from gpudoctor.plugin import Fix, Unknown, Values, derived, installer
 
+from .replacing import replacement
+
 Table = Mapping[str, Any]
 
 _SYSTEM_INSTALL = {
@@ -120,6 +122,8 @@ def _route(route: str, table: Table, values: Values) -> Fix | None:
     packages = tuple(map(values.fill, table.get(tool, ())))
     if not packages:
         return None
+    if route == "pip" and "pip_replaces" in table:
+        return _replacing(table, values)
     if route == "system":
         summary, template = f"with {tool}", _SYSTEM_INSTALL[tool]
         before = [*_repository(table.get("repository"), tool, values)]
@@ -134,6 +138,15 @@ def _route(route: str, table: Table, values: Values) -> Fix | None:
     steps = [*(_wheel_steps(table) if route == "pip" else ()), *table.get(f"{route}_then", ())]
     after = map(values.command, steps)
     return Fix(summary, (*before, values.command(template, packages=packages), *after))
+
+
+def _replacing(table: Table, values: Values) -> Fix:
+    wanted, unwanted, damaged = (
+        [word for each in table.get(key, ()) for word in values.fill(each).split()]
+        for key in ("pip", "pip_replaces", "pip_shares")
+    )
+    index = values.fill(table.get("pip_index", "")) or None
+    return Fix("", (replacement(values, wanted, index=index, unwanted=unwanted, damaged=damaged),))
 
 
 def _wheel_steps(table: Table) -> Iterator[str]:

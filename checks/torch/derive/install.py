@@ -1,9 +1,11 @@
 """The commands that replace torch with the build that suits the machine."""
 
+import re
 from collections.abc import Iterator
 
 from gpudoctor.plugin import Fix, Values, installer
 
+from ...base.derive.replacing import replacement
 from ...base.torch_builds import INDEX, OTHER_VENDORS, CudaBuild, suitable_builds
 from ...base.versions import Dotted, dotted
 
@@ -25,6 +27,14 @@ def install_for_amd(_component: str, values: Values) -> Iterator[Fix]:
 @installer("torch-for-intel")
 def install_for_intel(_component: str, values: Values) -> Iterator[Fix]:
     return _routes("intel", values)
+
+
+@installer("torch-without-conda")
+def install_without_conda(_component: str, values: Values) -> Iterator[Fix]:
+    """Removing conda's package deletes files of pip's too."""
+    wanted, index = values.fill("torch{?=={{torch_version}}?}"), values.known("torch_index")
+    removal = _conda_removal(values, "pytorch")
+    yield Fix("", (replacement(values, [wanted], index=index, removal=removal),))
 
 
 def _routes(vendor: str, values: Values) -> Iterator[Fix]:
@@ -49,12 +59,10 @@ def _for_jetson(values: Values, jetpack: str) -> Fix:
     if jetpack != "6":
         guide = "https://docs.nvidia.com/deeplearning/frameworks/install-pytorch-jetson-platform"
         return Fix(f"for JetPack {jetpack}, from NVIDIA: {guide}")
-    commands = (
-        "{{pip_uninstall}} torch torchvision",
-        "{{pip_install}} torch torchvision --index-url https://pypi.jetson-ai-lab.io/jp6/cu126",
-    )
+    index = "https://pypi.jetson-ai-lab.io/jp6/cu126"
+    command = replacement(values, ("torch", "torchvision"), index=index)
     summary = "for JetPack 6.1 and 6.2 (Python 3.10), from the Jetson AI Lab's index"
-    return Fix(summary, tuple(map(values.command, commands)), _verify(values, "cuda"))
+    return Fix(summary, (command,), _verify(values, "cuda"))
 
 
 def _cuda_builds(values: Values) -> list[CudaBuild]:
@@ -92,20 +100,34 @@ def _with_pip(
     inspected = values.known("torch_from_conda") is not None
     absent = inspected and known is None and values.known("torch_version") is None
     packages = tuple((known or ("torch" if absent else "torch torchvision torchaudio")).split())
-    commands = []
-    if values.known("torch_from_conda") == "yes":
-        tool = (values.text("conda_install") or "conda").split()[0]
-        remove = "{{tool}} remove -y --force -p {{conda_prefix}} {{packages}}"
-        commands.append(values.command(remove, tool=tool, packages=("pytorch", *packages[1:])))
-    elif not absent:
-        # An installer leaves a torch that is already there alone, whatever the index.
-        wheels = (values.known("suffixed_cuda_wheels") or "").split()
-        stale = [name for name in wheels if not (tag or "").startswith(name[-4:])]
-        commands.append(values.command("{{pip_uninstall}} {{names}}", names=(*packages, *stale)))
-    wanted = (f"torch=={pin}" if pin else "torch", *packages[1:])
-    index = ("--index-url", f"{INDEX}/{tag}") if tag else ()
-    commands.append(values.command("{{pip_install}} {{words}}", words=(*wanted, *index)))
-    return Fix(summary, tuple(commands), _verify(values, device))
+    wanted = [f"torch=={pin}" if pin else "torch", *packages[1:]]
+    index = f"{INDEX}/{tag}" if tag else None
+    # In a uv project an index supplies only the packages that name it, and PyPI lacks these.
+    if values.known("uv_project") and (own := re.match("rocm|xpu", tag or "")):
+        wanted.append(f"triton-{own[0]}")
+    if absent:
+        words = (*wanted, *(("--index-url", index) if index else ()))
+        command = values.command("{{pip_install}} {{words}}", words=words)
+    elif values.known("torch_from_conda") == "yes":
+        removal = _conda_removal(values, "pytorch", *packages[1:])
+        command = replacement(values, wanted, index=index, removal=removal)
+    else:
+        stale, fresh = _wheels_for_another_cuda(values, tag or "")
+        command = replacement(values, wanted, index=index, unwanted=stale, damaged=fresh)
+    return Fix(summary, (command,), _verify(values, device))
+
+
+def _wheels_for_another_cuda(values: Values, tag: str) -> tuple[list[str], list[str]]:
+    """The installed wheels that share a folder with those of this build, and the latter."""
+    wheels = (values.known("suffixed_cuda_wheels") or "").split() if tag.startswith("cu") else []
+    stale = [name for name in wheels if not tag.startswith(name[-4:])]
+    return stale, [name[:-4] + tag[:4] for name in stale]
+
+
+def _conda_removal(values: Values, *packages: str) -> str:
+    tool = (values.text("conda_install") or "conda").split()[0]
+    remove = "{{tool}} remove -y --force{? -p {{conda_prefix}}?} {{packages}}"
+    return values.command(remove, tool=tool, packages=packages)
 
 
 def _verify(values: Values, device: str) -> str:

@@ -4,13 +4,18 @@ import re
 
 from gpudoctor.plugin import derived
 
-from ...base.torch_builds import gpu_range
+from ...base.torch_builds import INDEX, gpu_range
 from ...base.versions import capability_of, dotted, dotted_of
 
 
 @derived
 def torch_cuda(torch_cuda_tag: str) -> str:
     return f"{torch_cuda_tag[:-1]}.{torch_cuda_tag[-1]}"
+
+
+@derived
+def torch_cuda_index(torch_cuda: str) -> str:
+    return f"{INDEX}/cu{torch_cuda.replace('.', '')}"
 
 
 @derived
