@@ -23,7 +23,7 @@ _PTX_RELEASES = {
     "8.6": "12.7",
     "8.7": "12.8",
     "8.8": "12.9",
-    **{f"9.{minor}": f"13.{minor}" for minor in range(4)},
+    **{f"9.{minor}": f"13.{minor}" for minor in range(6)},
 }
 # nvidia-smi reports 12.7 for driver 565, but no such toolkit was published.
 _UNPUBLISHED = {"12.7": "12.6"}

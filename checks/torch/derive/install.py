@@ -74,7 +74,7 @@ def _cuda_builds(values: Values) -> list[CudaBuild]:
     # The driver is assumed only where it decides.
     needs_driver = any(build.cuda[0] > 12 for build in possible)
     driver = dotted(values.text("driver_cuda") if needs_driver else values.known("driver_cuda"))
-    return suitable_builds(gpus, driver, python)
+    return suitable_builds(gpus, driver, python, with_torchaudio="torchaudio" in _packages(values))
 
 
 def _cuda_routes(values: Values, builds: list[CudaBuild]) -> Iterator[Fix]:
@@ -93,19 +93,26 @@ def _cuda_routes(values: Values, builds: list[CudaBuild]) -> Iterator[Fix]:
     yield _with_pip(values, f"for CUDA {major}.{minor} ({build.tag})", build.tag, "cuda", pin)
 
 
+def _is_absent(values: Values) -> bool:
+    inspected = values.known("torch_from_conda") is not None
+    return inspected and not values.known("torch_packages") and not values.known("torch_version")
+
+
+def _packages(values: Values) -> list[str]:
+    usual = "torch" if _is_absent(values) else "torch torchvision torchaudio"
+    return (values.known("torch_packages") or usual).split()
+
+
 def _with_pip(
     values: Values, summary: str, tag: str | None, device: str, pin: str | None = None
 ) -> Fix:
-    known = values.known("torch_packages")
-    inspected = values.known("torch_from_conda") is not None
-    absent = inspected and known is None and values.known("torch_version") is None
-    packages = tuple((known or ("torch" if absent else "torch torchvision torchaudio")).split())
+    packages = _packages(values)
     wanted = [f"torch=={pin}" if pin else "torch", *packages[1:]]
     index = f"{INDEX}/{tag}" if tag else None
     # In a uv project an index supplies only the packages that name it, and PyPI lacks these.
     if values.known("uv_project") and (own := re.match("rocm|xpu", tag or "")):
         wanted.append(f"triton-{own[0]}")
-    if absent:
+    if _is_absent(values):
         words = (*wanted, *(("--index-url", index) if index else ()))
         command = values.command("{{pip_install}} {{words}}", words=words)
     elif values.known("torch_from_conda") == "yes":
