@@ -81,6 +81,13 @@ def as_value(value: object) -> Value:
     return str(value)
 
 
+@frozen
+class InspectedSystem:
+    os: str
+    platform: str | None  # None for a mounted file system
+    package_manager: str | None
+
+
 @frozen(kw_only=True)
 class Finding:
     id: str
@@ -99,6 +106,7 @@ class Finding:
     supplier: str | None = None  # who brought the rule, when it is not built in
     drain: bool = False  # the node itself is at fault, and should take no more jobs
     shipped: bool = False  # the rule came with inspected software, so its commands are not trusted
+    system: InspectedSystem | None = None  # None when the doctor did not see the one at fault
 
 
 @frozen

@@ -9,7 +9,6 @@ from .findings import Finding, Fix
 from .host.base import Host
 from .host.records import Process
 from .rules.template import without_sudo
-from .rules.wording import WordedFinding
 
 _JOIN_GROUPS = re.compile(r'(?:sudo )?usermod -aG (\S+) ("\$USER"|"\$\(id -un\)")')
 _PIECE = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^'"\s\\]+|\s+""", re.DOTALL)
@@ -19,7 +18,7 @@ _LOGIN = re.compile(r",? (?:and|then) log (?:in again|out and (?:back )?in(?: ag
 
 def for_process(finding: Finding, host: Host) -> Finding:
     process = host.process()
-    if process and process.contained and isinstance(finding, WordedFinding):
+    if process and process.contained:
         finding = replace(finding, system=None)  # the user's shell is outside that container
     # A package's rule could name any variable, and only the doctor's own may be read.
     if process is None or finding.supplier:

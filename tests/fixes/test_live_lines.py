@@ -5,10 +5,9 @@ import subprocess
 
 import pytest
 
-from gpudoctor.findings import Fix, Report
+from gpudoctor.findings import Finding, Fix, InspectedSystem, Report
 from gpudoctor.powershell import in_powershell
 from gpudoctor.reports import dockerfile, script
-from gpudoctor.rules.wording import InspectedSystem, WordedFinding
 from tests.commands import doctor
 from tests.explaining import explain
 from tests.fixes.rendering import MACHINES, findings
@@ -31,7 +30,7 @@ def live(format, report):
 
 def report_of(*commands, system=HOST, summary="Do it"):
     fixes = (Fix(summary, commands),)
-    finding = WordedFinding(
+    finding = Finding(
         id="a.b", severity="error", kind="cause", title="t", cause="c", fixes=fixes, system=system
     )
     return Report(command="check", findings=(finding,))

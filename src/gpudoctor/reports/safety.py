@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..findings import Finding, Fix
+from ..findings import Finding, Fix, InspectedSystem
 from ..masking import MASK
-from ..rules.wording import InspectedSystem, WordedFinding
 from .plain import printable
 from .shell_words import simple_commands
 
@@ -109,7 +108,7 @@ def judge(finding: Finding, fix: Fix, in_image: bool = False) -> Verdict:
     while steps and not in_image and all(map(_LAST_STEPS.fullmatch, steps[-1])):
         steps.pop()
     commands = [command for step in steps for command in step]
-    system = finding.system if isinstance(finding, WordedFinding) else None
+    system = finding.system
     place = _place(system, in_image)
     changes = [command for command in commands if not _READS.fullmatch(command)]
     if fix.commands and not steps:

@@ -143,7 +143,9 @@ def _concerns(finding: Finding, area: str) -> bool:
 
 
 def _command(command: str) -> Iterator[Line]:
-    first, *rest = printable(command, keep="\n").split("\n")
-    yield [(f"{_INDENT}  ", ""), (first, "cyan")]
-    # Indenting a continued command would change a here-document or a quoted value.
-    yield from ([(line, "cyan")] for line in rest)
+    previous = None
+    for line in printable(command, keep="\n").split("\n"):
+        # Indenting any other continued line would change a here-document or a quoted value.
+        is_step = previous is None or previous.endswith(" &&") or line.startswith("if ($LAST")
+        yield [(f"{_INDENT}  " if is_step else "", ""), (line, "cyan")]
+        previous = line

@@ -6,25 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import Unknown, describe
-from ..findings import Finding, Fix, Skipped
-from ..frozen import frozen
+from ..findings import Finding, Fix, InspectedSystem, Skipped
 from .draft import Draft
 from .model import FixTemplate
 from .template import outline, without_sudo
 from .uv_projects import for_uv_project
 from .values import Values
-
-
-@frozen
-class InspectedSystem:
-    os: str
-    platform: str | None  # None for a mounted file system
-    package_manager: str | None
-
-
-@frozen(kw_only=True)
-class WordedFinding(Finding):
-    system: InspectedSystem | None = None  # None when the doctor did not see the one at fault
 
 
 def word(draft: Draft) -> Finding:
@@ -35,7 +22,7 @@ def word(draft: Draft) -> Finding:
     if values.known("is_root") == "yes":
         fixes = [_as_root(fix) for fix in fixes]
         confirm = confirm and without_sudo(confirm)
-    return WordedFinding(
+    return Finding(
         id=rule.id,
         severity=draft.severity,
         kind=rule.kind,
