@@ -22,7 +22,7 @@ TEST_TOOLS = ("pytest", "pytest-xdist", "hypothesis", "jsonschema", "markdown-it
 # Between them, these reach every dependency.
 TESTS = (
     *("tests/cli/test_commands.py", "tests/cli/test_config.py", "tests/cli/test_surroundings.py"),
-    *("tests/logs/test_anchors.py", "tests/logs/test_sources.py", "tests/test_catalog.py"),
+    *("tests/logs/test_anchors.py", "tests/logs/test_sources.py", "tests/logs/test_scan.py"),
     *("tests/docker/test_compose.py", "tests/wheel", "tests/test_unread_inputs.py"),
 )
 

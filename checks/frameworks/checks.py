@@ -9,7 +9,7 @@ from ..base.load_faults import Severity
 from ..base.versions import dotted_of
 from ..bazel.facts import Build
 from ..nvidia.facts import CudaAccess, NvidiaDriver, NvidiaGpus
-from .facts import Framework, Frameworks
+from .facts import Framework, Frameworks, WithoutCudaPackages
 
 # By goal: the rule for a build without GPU support, and the one for missing libraries.
 _RULES = {
@@ -46,7 +46,12 @@ def asked_frameworks_are_installed(
 
 @check
 def builds_use_the_gpu(
-    frameworks: Frameworks, gpus: NvidiaGpus, machine: Machine, goals: Goals, options: Options
+    frameworks: Frameworks,
+    without_cuda: WithoutCudaPackages,
+    gpus: NvidiaGpus,
+    machine: Machine,
+    goals: Goals,
+    options: Options,
 ) -> Iterator[Problem]:
     for goal, framework in frameworks.installed.items():
         asked = goals.asks(goal)
@@ -60,7 +65,7 @@ def builds_use_the_gpu(
             yield Problem(
                 cpu_only, Evidence(f"{_seen(framework)} has no GPU support"), severity=severity
             )
-        elif framework.missing:
+        elif framework.missing and all(each.goal != goal for each in without_cuda.found):
             yield Problem(
                 lacking,
                 Evidence(f"{_seen(framework)} would not find {', '.join(framework.missing)}"),

@@ -24,6 +24,23 @@ class Frameworks:
 
 
 @frozen
+class WithoutCuda:
+    """A package for a major version of CUDA of which no library is installed."""
+
+    package: Package
+    goal: str | None
+    major: int
+    library: str  # one that it needs
+    present: tuple[int, ...]  # the majors that are installed
+    needed_by: str | None
+
+
+@frozen
+class WithoutCudaPackages:
+    found: tuple[WithoutCuda, ...] = ()
+
+
+@frozen
 class BrokenPin:
     owner: Package
     requirement: str

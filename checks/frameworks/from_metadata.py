@@ -7,14 +7,14 @@ from typing import BinaryIO
 from gpudoctor.plugin import decode, extractor
 
 from ..base.versions import dotted
-from .environment import Environment
+from .environment import Environment, core_libraries
 from .facts import Framework
 
 
 def _runtime(major: int | None, cudnn: int | None = None) -> list[str]:
     if major is None or major < 11:  # until then, the names held the minor version too
         return []
-    names = [f"libcudart.so.{'11.0' if major == 11 else major}", f"libcublas.so.{major}"]
+    names = list(core_libraries(major)[:2])
     return [*names, f"libcudnn.so.{cudnn}"] if cudnn else names
 
 
@@ -94,7 +94,8 @@ def cupy(environment: Environment) -> Iterator[Framework]:
     if package := environment.first(r"cupy(-cuda\d+x?|-rocm-[\d-]+)?"):
         named = re.search(r"cuda(\d\d)", package.name)
         major = int(named[1]) if named else None
-        needs = [f"libnvrtc.so.{major}"] if major and major > 11 else []
+        # The wheels that are named for a minor version, such as cupy-cuda111, need other names.
+        needs = core_libraries(major)[2:] if major and package.name.endswith("x") else ()
         yield Framework(
             goal="cupy",
             title="CuPy",
