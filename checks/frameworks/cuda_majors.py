@@ -40,7 +40,7 @@ def without_cuda(
     host: Host, frameworks: Frameworks, env: PythonEnv, loader: Loader | None, toolkits: Toolkits
 ) -> WithoutCudaPackages:
     environment = Environment(host, env, loader, toolkits)
-    lacking = [
+    lacking: list[tuple[Package, str | None, tuple[str, ...]]] = [
         (framework.package, goal, framework.missing)
         for goal, framework in frameworks.installed.items()
         if goal not in _ALSO_FOR_THE_CPU
@@ -74,7 +74,9 @@ def _missing_libraries(environment: Environment, package: Package) -> tuple[str,
     own = {file.rpartition("/")[2] for file in files}
     for path in (f"{package.site}/{file}" for file in files):
         elf = readable_elf(environment.host, path)
-        needed = [n for n in elf.needed if _CORE_LIBRARY.fullmatch(n) and n not in own] if elf else []
+        needed = (
+            [n for n in elf.needed if _CORE_LIBRARY.fullmatch(n) and n not in own] if elf else []
+        )
         if missing := needed and environment.absent(*needed, asker=path):
             return missing
     return ()
@@ -123,7 +125,11 @@ def packages_have_their_cuda(
             built_for=each.major,
             other_cuda=" and ".join(map(str, each.present)) or None,
             cuda_major=target,
-            build_change="none" if target is None else "kept" if target == each.major else "replaced",
+            build_change="none"
+            if target is None
+            else "kept"
+            if target == each.major
+            else "replaced",
         )
 
 
