@@ -1,4 +1,4 @@
-"""Packages whose CUDA is absent. tests/proving/test_frameworks.py has a real wheel."""
+"""Packages whose CUDA is absent. tests/proving/test_cuda_majors.py has a real wheel."""
 
 import pytest
 
@@ -56,6 +56,7 @@ def findings(catalog, tmp_path):
         (ORT_12, DRIVER_13, "onnxruntime-gpu[cuda,cudnn]>=1.21,<1.27"),
         (ORT_12 | WHEELS_13, DRIVER_13, "onnxruntime-gpu[cuda,cudnn]>=1.27"),
         (FAISS, DRIVER_13, "its build for CUDA 13"),
+        (FAISS, "nvidia", "Install the libraries of CUDA 12"),
     ],
 )
 def test_an_error_with_the_fix_for_this_machine(files, gpu, fix, findings):

@@ -1,7 +1,7 @@
 """Packages that are built for a major version of CUDA of which no library is installed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -105,13 +105,16 @@ def packages_have_their_cuda(
     machine: Machine,
     goals: Goals,
 ) -> Iterator[Problem]:
+    names = " ".join(env.packages)
+    of_wheels = [int(major) for major in re.findall(r"nvidia-(?:cudnn|nccl)-cu(\d+)", names)]
     for each in packages.found:
         asked = goals.asks(each.goal or "")
         # Where the driver is too old for it, that is the fault, and its fix replaces the package.
         if not (gpus.gpus or asked) or (each.goal and not _runs(driver, each.major)):
             continue
         matters = asked or not (each.needed_by or goals.asked)
-        target = _major_to_use(each, env, gpus, driver)
+        # NVIDIA's wheels for two majors overwrite each other, so those installed decide.
+        target = _usable(of_wheels or (each.major, *reversed(each.present), 12), gpus, driver)
         yield Problem(
             "frameworks.cuda-libraries-absent",
             Evidence(f"{each.package.name} {each.package.version} would not find {each.library}"),
@@ -124,6 +127,7 @@ def packages_have_their_cuda(
             framework=each.goal or "other",
             built_for=each.major,
             other_cuda=" and ".join(map(str, each.present)) or None,
+            usable_cuda=_usable(reversed(each.present), gpus, driver),
             cuda_major=target,
             build_change="none"
             if target is None
@@ -137,16 +141,8 @@ def _runs(driver: NvidiaDriver, major: int) -> bool:
     return driver.runs(dotted_of(major, 0)) is not False
 
 
-def _major_to_use(
-    each: WithoutCuda, env: PythonEnv, gpus: NvidiaGpus, driver: NvidiaDriver
-) -> int | None:
-    """NVIDIA's wheels for two majors overwrite each other, so those installed come first."""
-    names = " ".join(env.packages)
-    of_wheels = [int(major) for major in re.findall(r"nvidia-(?:cudnn|nccl)-cu(\d+)", names)]
+def _usable(majors: Iterable[int], gpus: NvidiaGpus, driver: NvidiaDriver) -> int | None:
+    """The first that has wheels of its libraries, and suits the driver and the GPUs."""
     has_old_gpu = any(cc.parts < _FIRST_GPU_OF_CUDA_13 for _, cc in gpus.with_capability)
-    usable = (
-        major
-        for major in of_wheels or (each.major, *reversed(each.present), 12)
-        if major >= 12 and _runs(driver, major) and not (major >= 13 and has_old_gpu)
-    )
+    usable = (m for m in majors if m >= 12 and _runs(driver, m) and not (m >= 13 and has_old_gpu))
     return next(usable, None)
