@@ -7,7 +7,7 @@ from gpudoctor.api import load_catalog
 from gpudoctor.config import configure
 from gpudoctor.options import Options
 from tests.docker.projects import DEVEL, RUNTIME
-from tests.machines import FixtureHost, check
+from tests.machines import FixtureHost, check, describe
 from tests.wheel.test_with import UV_LOCK
 
 PROJECT = "/home/dev/app"
@@ -173,3 +173,18 @@ def test_an_unreadable_configuration(tmp_path):
     host = FixtureHost(tmp_path, {"files": {path: ""}, "access": {"unreadable": [path]}})
     configure(catalog, host, Options(project=PROJECT), no_config=False)
     assert [skip.reason.split()[0] for skip in catalog.packs.failures] == [path]
+
+
+@pytest.mark.parametrize(
+    "name", ["wsl-healthy", "macos-healthy", "windows-healthy", "nvidia-healthy-gvisor"]
+)
+def test_checks_that_do_not_apply_are_not_listed(name, catalog, tmp_path):
+    assert check(catalog, tmp_path, describe(name)).skipped == ()
+
+
+def test_a_hip_runtime_that_may_not_be_loaded(catalog, tmp_path, monkeypatch):
+    monkeypatch.setattr(FixtureHost, "_may_run", lambda _, path: "/venv/" not in path)
+    include = ["ubuntu", "venv", "amd-gpu", "torch-rocm"]
+    report = check(catalog, tmp_path, {"include": include, "options": {"no_kernel": False}})
+    assert "libamdhip64.so was not loaded" in reasons(report)
+    assert [finding.id for finding in report.findings if finding.severity != "info"] == []

@@ -6,7 +6,16 @@ from collections import Counter
 from contextlib import suppress
 from typing import BinaryIO
 
-from gpudoctor.plugin import Host, Options, Unknown, extractor, probe, status, variable
+from gpudoctor.plugin import (
+    Host,
+    Inapplicable,
+    Options,
+    Unknown,
+    extractor,
+    probe,
+    status,
+    variable,
+)
 
 from .facts import DeviceNode, DeviceNodes, KernelLog, Machine, Pci, PciDevice
 from .jobs import in_job
@@ -20,10 +29,10 @@ _DRIVER_MESSAGES = r"NVRM|nvidia|nouveau|amdgpu|\bkfd\b|i915|\bxe \d|Lockdown:|L
 @probe
 def pci(host: Host, machine: Machine) -> Pci:
     if machine.os != "linux" or machine.wsl:
-        raise Unknown("this system shows no PCI bus")
+        raise Inapplicable("this system shows no PCI bus")
     addresses = host.list(_BUS)
     if not addresses:
-        raise Unknown(f"{_BUS} is empty")
+        raise Inapplicable(f"{_BUS} is empty")
     return Pci(tuple(filter(None, (_device(host, address) for address in addresses))))
 
 

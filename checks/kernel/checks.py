@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from gpudoctor.plugin import Device, Evidence, Goals, Problem, check, devices
+from gpudoctor.plugin import Device, Evidence, Goals, Problem, Unknown, check, devices
 
 from ..base.facts import DeviceNodes, Machine, Pci
 from ..nvidia.facts import NvidiaGpus
@@ -180,6 +180,17 @@ def _problem(
         device=device and device.name,
         place=device and device.pci,
     )
+
+
+@check
+def hip_runtime_was_loaded(kernels: Kernels, amd: AmdGpus) -> list[Problem]:
+    listing = kernels.listings.get("hip")
+    if amd.gpus and listing and listing.attempt.outcome == "skipped" and listing.attempt.library:
+        raise Unknown(
+            f"{listing.attempt.library} was not loaded, since it may come from a project: "
+            "activate its environment, name that with --python, or use --deep"
+        )
+    return []
 
 
 @check

@@ -89,6 +89,8 @@ def kernel_runs(
             return Listing(Attempt("absent"))
         if not (private.get(api) or _may_be_installed(host, machine, loader, api)):
             return Listing(Attempt("absent"))
+        if refused := next((path for path in private.get(api, ()) if not host.may_run(path)), None):
+            return Listing(Attempt("skipped", library=refused))
         listing = runner.list_devices(api)
         # A vendor's own API does not wait for the others, whose listing may hang.
         native = listing.devices if APIS[api].vendor else ()

@@ -70,7 +70,8 @@ def _bytes(host: Host, gpu: AmdGpu, pool: str) -> int | None:
 
 def _run_tools(host: Host, rocm: Rocm, timeout: float) -> dict[str, Run]:
     folders = [*host.path_list("PATH"), *(f"{install.root}/bin" for install in rocm.installs)]
-    paths = {tool: path for tool in _TOOLS if (path := host.which(tool, folders))}
+    found = {tool: host.which(tool, folders) for tool in _TOOLS}
+    paths = {tool: path for tool, path in found.items() if path and host.may_run(path)}
     if "amd-smi" in paths:  # its predecessor would say the same
         paths.pop("rocm-smi", None)
     truthful = dict.fromkeys((OVERRIDE, "ROCR_VISIBLE_DEVICES"))

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gpudoctor.plugin import Host, Unknown, probe, variable
+from gpudoctor.plugin import Host, Inapplicable, Unknown, probe, variable
 
 from ..base.facts import Loader, Machine, PythonEnv
 from ..base.loader import find_library
@@ -110,7 +110,7 @@ def _miopen_databases(host: Host, root: str) -> tuple[str, ...]:
 @probe
 def offload_compiler(host: Host, rocm: Rocm, machine: Machine) -> OffloadCompiler:
     if machine.os != "linux":
-        raise Unknown("libraries are only traced on Linux")
+        raise Inapplicable("libraries are only traced on Linux")
     root = rocm.system.root if rocm.system else "/opt/rocm"
     versioned = host.glob("/usr/lib", "llvm-[1-9][0-9]/bin/clang")
     own = (

@@ -222,3 +222,9 @@ def test_the_host_refuses_whatever_a_probe_asks(scene):
             host.run(argv, env=env)
     assert not host.may_run(script)
     assert host.run([host.which("echo", ["/bin"])]).ok
+
+
+def test_the_other_checks_go_on_without_the_projects_rocm(scene):
+    scene.plant_environment(".venv")
+    skipped = json.loads(scene.doctor("check", "--json").stdout)["skipped"]
+    assert {skip["check"] for skip in skipped} <= {"kernel.hip_runtime_was_loaded"}
