@@ -41,10 +41,10 @@ _ASSIGNS = rf"(?:{_QUOTE})?\]?[ \t]*(?::[ \t]?[A-Za-z]{{3,8}} ?=|=>|:=|==?|:(?!:
 _NEXT_ARGUMENT = rf"[ \t]+(?!-)|{_QUOTE}, ?(?={_QUOTE}[^-])"
 _TAKES_A_WORD = r"(?:\b(?:ENV|setenv|setx?|login \S+)|\bconfig(?:ure)? set) +$"
 _NOT_A_VALUE = r"\$(?:[{(]|[A-Z_][A-Z_0-9]*\b)|(?i:none|null|true|false)(?![^\s,;)\]}\"'])"
-# A bare value ends at a space, or at the quote that closes the string which holds it.
-_BARE = r"""(?:[^\s"'\\]|\\(?![nrt"'\\])|["'](?![\s"',:;)\]}]|$))+"""
+# A bare value ends at a space, or at the quote or XML tag that closes what holds it.
+_BARE = r"""(?:[^\s"'\\<]|<(?!/)|\\(?![nrt"'\\])|["'](?![\s"',:;)\]}]|$))+"""
 
-_WORD = r"[^\s\"'\\]"
+_WORD = r"(?:[^\s\"'\\<]|<(?!/))"
 # Each pattern has the secret as its only group, behind literals that spare most texts the search.
 _PLACES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("://",), r"://(?!git@)([^\s/\"\\]{1,4000})@(?!sha256:)"),

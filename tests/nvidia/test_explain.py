@@ -114,8 +114,6 @@ def test_one_wording_for_opposite_faults(catalog, arch, release, rule, toolkit):
 
 @pytest.mark.parametrize(("ptx", "cuda"), [("9.4", "13.4"), ("9.5", "13.5")])
 def test_a_new_ptx_version_names_its_cuda(catalog, ptx, cuda):
-    log = f"ptxas a.ptx, line 9; fatal : Unsupported .version {ptx}; current version is '9.0'"
-    finding = explain(catalog, log).findings[0]
-    assert f"CUDA {cuda}" in " ".join(
-        [finding.title, finding.cause, *(f.summary for f in finding.fixes)]
-    )
+    log = f"ptxas application ptx input, line 9; fatal : Unsupported .version {ptx}; "
+    log += "current version is '9.0'"
+    assert f"(CUDA {cuda})" in explain(catalog, log).findings[0].title

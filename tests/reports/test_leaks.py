@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 
 from gpudoctor.cli.output import Format
+from gpudoctor.host.live import LiveHost
 from gpudoctor.inputs import explain_inputs
 from gpudoctor.logs.sources import text_source
 from gpudoctor.options import Options
@@ -109,3 +110,10 @@ def test_a_snapshot_holds_no_key_and_no_other_user():
     assert "-DGGML_CUDA=on -DLICENSE_KEY=REDACTED" in saved
     assert "/scratch/cuda-12.4/lib64" in saved
     assert not re.search("abc123|jsmith", saved)
+
+
+def test_a_tools_output_is_masked_before_a_check_can_cut_it():
+    run = LiveHost().run(
+        ["sh", "-c", f"echo https://bob:{SECRET}@a.example; echo KEY={SECRET} >&2"]
+    )
+    assert (run.stdout, run.stderr) == ("https://REDACTED@a.example\n", "KEY=REDACTED\n")

@@ -50,6 +50,7 @@ from tests.commands import OUT_OF_MEMORY, TOKEN, doctor
         ("Cookie: {}", "a=b; session=horse"),
         ("HF_TOKEN: {}", "horse"),
         ("GET /a?access_token={}&b=1", "horse"),
+        ("<name>serve --token {}</name><id>1</id>", "a<b"),
         ("ENV NGC_KEY {}", "horse"),
         ("<password>{}</password>", "horse"),
         ('{{"name": "HF_TOKEN", "value": "{}"}}', "horse"),

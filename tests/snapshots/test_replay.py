@@ -78,7 +78,7 @@ def test_this_machine_replays_and_nothing_runs(tmp_path):
         (r"C:\Users\bob\a", r"C:\Users\user3\a"),
         (
             "alice@rig7.corp.example rig7 kernel: malice rig77",
-            "user2@host host kernel: malice rig77",
+            "someone@example.org host kernel: malice rig77",
         ),
         (
             "<serial>1650923</serial><serial>N/A</serial>",

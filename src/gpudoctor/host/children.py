@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import Unknown, raise_if_exhausted
+from ..masking import mask
 from ..threads import step_aside
 from .records import Run
 
@@ -85,7 +86,7 @@ def _run_in(
         reader.join(max(0.0, drained - time.monotonic()))
     texts = [bytes(buffer).decode("utf-8", "replace") for buffer in (stdout, stderr)]
     if max(len(stdout), len(stderr)) >= OUTPUT_LIMIT:
-        return Run("flooded", None, *(text[:4096] for text in texts))
+        return Run("flooded", None, *(mask(text[:65536])[:4096] for text in texts))
     return Run("hung" if code is None else "crashed" if code < 0 else "exited", code, *texts)
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 
+from ..masking import mask
 from ..options import Options
 from .children import Account, run_child
 from .files import FileHost
@@ -57,7 +58,8 @@ class LiveHost(FileHost):
         if launch.keep:
             lines = filter(re.compile(launch.keep).search, run.stdout.splitlines(keepends=True))
             run = replace(run, stdout="".join(lines))
-        return asdict(run)
+        # Here, since a check may cut the output, and half of a secret cannot be recognised.
+        return asdict(replace(run, stdout=mask(run.stdout), stderr=mask(run.stderr)))
 
     def _system(self) -> dict[str, object]:
         posix = os.name == "posix"
