@@ -17,8 +17,8 @@ from .squeezing import squeeze, squeeze_ascii
 
 _SMALL = 3 << 18  # bytes, past which a native finder repays its preparation
 _TINY = 1 << 16  # a page that is cleaned sooner than it is tested for needing it
-_FREE_SIGHTINGS = 2
-_RETEST = 8  # a pattern that passes on so many pages in a row is tested on one page in so many
+_FIRST_TEST = 4  # of the pages that hold a pattern's anchor; a power of two
+_WORTH_RENEWING = 2000  # needless candidates cost about as much as preparing a new index
 _SHEETS_UNTHREADED = 64
 _BATCH = 8
 
@@ -36,9 +36,9 @@ class Sieve:
         self._hints = hints
         self._instead: dict[Pattern, Iterable[str]] = {}
         self._sightings: Counter[Pattern] = Counter()
-        self._stale = False
+        self._needless = 0  # candidates that a new index would not have given
         self._bytes = 0
-        self._renew_at = _SMALL
+        self._is_native = False
         self._index = self._indexed(plain_finder)
 
     def sift(self, sheets: Iterator[Sheet]) -> Iterator[tuple[Sheet, Candidates]]:
@@ -50,9 +50,7 @@ class Sieve:
             )
 
     def retire(self, pattern: Pattern) -> None:
-        if self._instead.get(pattern) != ():
-            self._instead[pattern] = ()
-            self._stale = True
+        self._instead[pattern] = ()
 
     def _sifted(self, sheets: Iterator[Sheet]) -> Iterator[Sifted]:
         for count, sheet in enumerate(sheets):
@@ -69,11 +67,10 @@ class Sieve:
             yield functools.partial(list, map(self._look_at, batch))
 
     def _advance(self, sheet: Sheet) -> None:
-        """Renews the index when it is out of date, but ever more rarely."""
         self._bytes += len(sheet.page.own)
-        if self._bytes > self._renew_at and (self._stale or self._renew_at == _SMALL):
+        if self._needless > _WORTH_RENEWING or (self._bytes > _SMALL and not self._is_native):
             self._index = self._indexed(native_finder)
-            self._renew_at, self._stale = max(4 * self._bytes, 1 << 22), False
+            self._is_native, self._needless = True, 0
 
     def _indexed(
         self, finder: Callable[[list[bytes]], Finder]
@@ -102,17 +99,18 @@ class Sieve:
     def _is_possible(self, pattern: Pattern, holds: Callable[[str], bool]) -> bool:
         if pattern in self._hints:
             return True
-        if self._instead.get(pattern) == ():
+        if (known := self._instead.get(pattern)) is not None and not any(map(holds, known)):
+            self._needless += 1
             return False
-        # Working out a pattern's other literals costs more than searching a few pages with it.
+        # Working out a pattern's other literals costs more than searching a few pages with it, so
+        # one that keeps passing is tested ever more rarely.
         self._sightings[pattern] += 1
         run = self._sightings[pattern]
-        if run <= _FREE_SIGHTINGS or (run > _RETEST and run % _RETEST):
+        if run < _FIRST_TEST or run.bit_count() > 1:
             return True
         if need := unmet_need(pattern.regex, holds):
-            self._stale |= self._instead.get(pattern) != need
             self._instead[pattern] = need
-            self._sightings[pattern] = _FREE_SIGHTINGS
+            self._sightings[pattern] = _FIRST_TEST - 1
         return not need
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
+from .excerpts import Excerpt
 from .model import Line, Pattern
 from .sheet import Sheet
 
@@ -34,8 +35,8 @@ _NOT_A_CAUSE = (
 
 class Suspects:
     def __init__(self) -> None:
-        self._strong: dict[str, Line] = {}
-        self._weak: dict[str, Line] = {}
+        self._strong: dict[bytes, Excerpt] = {}
+        self._weak: dict[bytes, Excerpt] = {}
         self._sheets_read = 0
         self._alarming: deque[Sheet] = deque(maxlen=_SHEETS_AT_END)
         self._last: Sheet | None = None
@@ -55,24 +56,24 @@ class Suspects:
             return ()
         self._note(self._last)
         sheets = reversed(dict.fromkeys([*self._alarming, self._last]))
-        ending = (line for sheet in sheets for line, strong in _graded(sheet, -1) if strong)
-        first = list(self._strong.values())
-        chosen: dict[str, Line] = {}
-        for line in (*first[:FIRST], *islice(ending, 1), *first[FIRST:]):
-            chosen.setdefault(line.text, line)
-        lines = list((chosen or self._weak).values())[:IN_ALL]
+        ending = ((row, seen) for s in sheets for row, seen, strong in _graded(s, -1) if strong)
+        first = list(self._strong.items())
+        chosen: dict[bytes, Excerpt] = {}
+        for row, seen in (*first[:FIRST], *islice(ending, 1), *first[FIRST:]):
+            chosen.setdefault(row, seen)
+        lines = [seen.line() for seen in list((chosen or self._weak).values())[:IN_ALL]]
         return tuple(sorted(lines, key=lambda line: line.position))
 
     def _note(self, sheet: Sheet) -> None:
-        for line, strong in _graded(sheet, 1):
+        for row, seen, strong in _graded(sheet, 1):
             kept = self._strong if strong else self._weak
             if len(kept) < IN_ALL:
-                kept.setdefault(line.text, line)
+                kept.setdefault(row, seen)
             if len(self._strong) == IN_ALL:
                 return
 
 
-def _graded(sheet: Sheet, step: int) -> Iterator[tuple[Line, bool]]:
+def _graded(sheet: Sheet, step: int) -> Iterator[tuple[bytes, Excerpt, bool]]:
     """The rows that speak of a failure, and whether each has the form of an error message."""
     text, places = sheet.distinct
     lowered = text.data.lower()
@@ -83,5 +84,5 @@ def _graded(sheet: Sheet, step: int) -> Iterator[tuple[Line, bool]]:
             place = min(found)
             near = row[max(0, place - 300) : place + 300]
             if re.match(_EXCEPTION, near) or not re.search(_NOT_A_CAUSE, near):
-                line = sheet.excerpt(indexes[0], [row], (place, place)).line()
-                yield line, bool(re.search(_STRONG, near))
+                seen = sheet.excerpt(indexes[0], [row], (place, place))
+                yield row, seen, bool(re.search(_STRONG, near))
