@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from gpudoctor.api import load_catalog
+from gpudoctor.rules.catalog import load_catalog
 
 from .timing import DOCTOR, Command, compare, once, show
 

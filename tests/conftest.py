@@ -3,7 +3,7 @@ import signal
 import pytest
 from hypothesis import settings
 
-from gpudoctor.api import load_catalog
+from gpudoctor.rules.catalog import load_catalog
 
 # A background job ignores these, and the programs that the tests signal would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
@@ -22,4 +22,4 @@ def catalog():
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers(config):
     """Tests that share a GPU or a cache of toolchains take turns."""
-    return None if config.option.markexpr.startswith("not ") else 0
+    return None if config.option.markexpr.startswith(("not ", "slow")) else 0

@@ -1,9 +1,9 @@
 """`explain` without a process, for tests."""
 
-from gpudoctor.explaining import explain_scan
-from gpudoctor.logs.scan import scan
-from gpudoctor.logs.sources import text_source
-from gpudoctor.options import Options
+from gpudoctor.engine.explaining import explain_scan
+from gpudoctor.logs.scanner import scan
+from gpudoctor.logs.sources.source import text_source
+from gpudoctor.model import Options
 from gpudoctor.rules.matching import patterns
 
 

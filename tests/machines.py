@@ -7,11 +7,11 @@ from pathlib import Path
 
 import tomli
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.errors import Unknown
 from gpudoctor.host.records import Run
 from gpudoctor.host.rooted import RootedHost
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 from tests import binaries
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

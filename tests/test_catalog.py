@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from gpudoctor.api import load_catalog
+from gpudoctor.rules.catalog import load_catalog
 from gpudoctor.rules.draft import Draft
 from gpudoctor.rules.template import names, required_names
 from gpudoctor.rules.values import Values

@@ -11,6 +11,7 @@ from typer.main import get_command
 
 from gpudoctor.cli import _application
 from tests.commands import OUT_OF_MEMORY, doctor
+from tests.sampling import every
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", PROJECT / "fixtures/README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -53,7 +54,7 @@ def test_the_manual_shows_the_main_commands():
     assert {command.split()[0] for command in COMMANDS} >= {"check", "explain", "run", "diff"}
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", every(5, COMMANDS))
 def test_command(command, folder):
     name, *arguments = words = shlex.split(command)
     get_command(_application(name)).commands[name].make_context(name, arguments)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gpudoctor.powershell import translate
+from gpudoctor.fixes.powershell import translate
 from gpudoctor.reports import script
 from tests import machines
 from tests.explaining import commands, explain

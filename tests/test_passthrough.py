@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
-from gpudoctor.logs.scan import scan
-from gpudoctor.passthrough import run_through
+from gpudoctor.commands.run.process import run_through
+from gpudoctor.logs.scanner import scan
 from tests.commands import TOKEN, doctor
 
 WRAPPER = [
     sys.executable,
     "-c",
-    "import sys; from gpudoctor.passthrough import run_through;"
-    "code, _ = run_through(sys.argv[1:], lambda source: sum(map(len, source.chunks())));"
+    "import sys; from gpudoctor.commands.run.process import run_through;"
+    "code, _ = run_through(sys.argv[1:], lambda source: sum(map(len, source.blocks())));"
     "sys.exit(code if code >= 0 else 128 - code)",
 ]
 COUNTS_INTERRUPTS = """

@@ -3,9 +3,9 @@
 import pytest
 
 import gpudoctor
-from gpudoctor.api import load_catalog
 from gpudoctor.config import configure
-from gpudoctor.options import Options
+from gpudoctor.model import Options
+from gpudoctor.rules.catalog import load_catalog
 from tests.docker.projects import DEVEL, RUNTIME
 from tests.machines import FixtureHost, check, describe
 from tests.wheel.test_with import UV_LOCK

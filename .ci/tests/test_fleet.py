@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gpudoctor.findings import Finding, Report
+from gpudoctor.model import Finding, Report
 from gpudoctor.reports.json import render
 
 ROOT = Path(__file__).parents[2]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from gpudoctor.anonymity import Identity
-from gpudoctor.masking import mask
 from gpudoctor.packs import Packs
+from gpudoctor.privacy.names import Identity
+from gpudoctor.privacy.secrets import mask
 from gpudoctor.snapshots.redaction import Redaction
 from gpudoctor_checks.nvidia.smi_xml import parse_xml
 

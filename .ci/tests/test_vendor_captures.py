@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gpudoctor.api import load_catalog
+from gpudoctor.rules.catalog import load_catalog
 from gpudoctor_checks.intel import tools as intel
 from gpudoctor_checks.opencl import clinfo
 from gpudoctor_checks.rocm import tools as amd

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gpudoctor.api import load_catalog
+from gpudoctor.rules.catalog import load_catalog
 from tests.explaining import explain, ids
 from tests.kernels.runtimes import INCLUDE, need
 

@@ -7,9 +7,8 @@ from typing import BinaryIO
 from gpudoctor.plugin import Host, decode, extractor
 
 from .facts import Package
-from .patterns import lazy_pattern
 
-_METADATA_FOLDER = lazy_pattern(r"(\w[\w.]*)-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info")
+_METADATA_FOLDER = re.compile(r"(\w[\w.]*)-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info")
 
 
 def normalised(name: str) -> str:

@@ -1,16 +1,16 @@
 """Which Python environment is the user's."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from gpudoctor.plugin import Host, InputError, Options
 
-from .patterns import lazy_pattern
 from .shims import is_shim, resolve_shim
 
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 _TOOL_RECEIPTS = ("uv-receipt.toml", "pipx_metadata.json")
-_TOOL_CACHES = lazy_pattern(r"/(archive|environments)-v\d+/|/pipx/")
+_TOOL_CACHES = re.compile(r"/(archive|environments)-v\d+/|/pipx/")
 
 
 def choose_interpreter(host: Host, options: Options) -> str | None:

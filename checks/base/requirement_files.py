@@ -11,7 +11,6 @@ from urllib.parse import unquote
 from gpudoctor.plugin import decode, extractor
 
 from .facts import Machine, PythonEnv
-from .patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 LIMIT = 4 << 20
 _MAX_ENTRIES = 10_000
 _LONGEST = 2000  # of one requirement, without its hashes
-_OPTION = lazy_pattern(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
+_OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
 _KINDS = {
     **dict.fromkeys(("-i", "--index-url"), "index"),
     **dict.fromkeys(("--extra-index-url", "-f", "--find-links"), "extra-index"),
@@ -28,10 +27,10 @@ _KINDS = {
     **dict.fromkeys(("-e", "--editable"), "source"),
 }
 # These do not change which build of a pinned package is installed.
-_HARMLESS_OPTION = lazy_pattern(
+_HARMLESS_OPTION = re.compile(
     r"--(pre|prefer-binary|only-binary|require-hashes|trusted-host|no-index|use-feature)"
 )
-_ARCHIVE = lazy_pattern(r"\.(tar(\.\w+)?|tgz|zip)$")
+_ARCHIVE = re.compile(r"\.(tar(\.\w+)?|tgz|zip)$")
 
 
 @extractor("requirements-file")

@@ -8,7 +8,6 @@ from gpudoctor.plugin import Evidence, Goals, Options, Problem, Unknown, check, 
 
 from ..base.cuda_releases import ARCH
 from ..base.load_faults import Severity
-from ..base.patterns import lazy_pattern
 from ..base.settings import Setting
 from ..base.unread import absent_from_project
 from ..base.versions import capability_of, dotted
@@ -19,7 +18,7 @@ from .facts import CMake, CMakeProject
 _ARCHITECTURES = "CMAKE_CUDA_ARCHITECTURES"
 _ARCHITECTURE = rf"{ARCH}(-real|-virtual)?"
 # CMake's words for false, which pass no architecture; and those that rapids-cmake replaces.
-_NOT_A_LIST = lazy_pattern(r"(?i:|0|OFF|NO?|FALSE|IGNORE)|RAPIDS|NATIVE")
+_NOT_A_LIST = re.compile(r"(?i:|0|OFF|NO?|FALSE|IGNORE)|RAPIDS|NATIVE")
 # The CMake that brought each, from its release notes.
 _KEYWORDS = {"all": (3, 23), "all-major": (3, 23), "native": (3, 24)}
 _STANDARDS = {"17": (3, 18), "20": (3, 25, 2)}

@@ -1,5 +1,6 @@
 """The container or image that the doctor is in."""
 
+import re
 from contextlib import suppress
 
 from gpudoctor.plugin import Host, Options, Unknown, probe, variable
@@ -7,10 +8,9 @@ from gpudoctor.plugin import Host, Options, Unknown, probe, variable
 from ..base.facts import Machine
 from ..base.machine import is_enroot
 from ..base.mounts import is_mount_point, shared_memory
-from ..base.patterns import lazy_pattern
 from .facts import Container, ImageDriver
 
-_DRIVER_PACKAGE = lazy_pattern(
+_DRIVER_PACKAGE = re.compile(
     r"(libnvidia-(?:compute|gl)(?:-\d+[a-z-]*)?|nvidia-utils-\d+[a-z-]*|libcuda1|libnvidia-ml1)"
     r"(?::\w+)?\.list"
 )

@@ -10,12 +10,11 @@ from gpudoctor.plugin import Host, Unknown, decode, extractor
 from ..base.cuda_releases import release_of
 from ..base.facts import BuildPaths, Machine
 from ..base.headers import defines
-from ..base.patterns import lazy_pattern
 from ..base.versions import Dotted, dotted, search_dotted
 from .facts import Toolkit
 
 DEBIAN_HOME = "/usr/lib/nvidia-cuda-toolkit"
-_IN_HPC_SDK = lazy_pattern(r"(.*)/cuda(/\d+\.\d+)")
+_IN_HPC_SDK = re.compile(r"(.*)/cuda(/\d+\.\d+)")
 
 
 def read_toolkit(host: Host, machine: Machine, root: str, paths: BuildPaths) -> Toolkit | None:

@@ -10,7 +10,6 @@ from gpudoctor.plugin import Host, Options, Pasted, Unknown, pasted, probe, side
 
 from ..base.compilers import identify
 from ..base.facts import BuildPaths, Machine, PythonEnv
-from ..base.patterns import lazy_pattern
 from ..base.versions import capability_of, dotted_of, search_dotted
 from .facts import HostCompiler, NvccTargets, Setting, Toolkit, Toolkits
 from .layout import follow_wrappers, read_toolkit, root_of
@@ -23,7 +22,7 @@ _PLACES = (
     ("/opt/nvidia/hpc_sdk", "*/*/cuda/[0-9]*"),
     ("C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA", "v*"),
 )
-_CCBIN = lazy_pattern(r"""(?:^|\s)(?:-ccbin|--compiler-bindir)[\s=]+("[^"]+"|'[^']+'|\S+)""")
+_CCBIN = re.compile(r"""(?:^|\s)(?:-ccbin|--compiler-bindir)[\s=]+("[^"]+"|'[^']+'|\S+)""")
 
 
 @probe

@@ -7,13 +7,12 @@ from typing import Any, BinaryIO
 
 from gpudoctor.plugin import decode, extractor, read_text
 
-from ..base.patterns import lazy_pattern
 from .images import image_of
 from .words import UNKNOWN, expand
 
 LIMIT = 256 << 10
-_TELLING_NAME = lazy_pattern(r"(?i)cuda|cudnn|rocm|torch|image|base|version|tag|flavou?r|variant")
-_SECRET_NAME = lazy_pattern(r"(?i)token|secret|pass|credential|auth|key|database|url")
+_TELLING_NAME = re.compile(r"(?i)cuda|cudnn|rocm|torch|image|base|version|tag|flavou?r|variant")
+_SECRET_NAME = re.compile(r"(?i)token|secret|pass|credential|auth|key|database|url")
 
 
 def _is_telling(name: str) -> bool:

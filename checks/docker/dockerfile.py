@@ -13,7 +13,6 @@ from typing import Any, BinaryIO
 
 from gpudoctor.plugin import decode, extractor
 
-from ..base.patterns import lazy_pattern
 from .images import image_of
 from .steps import steps_of
 from .syntax import Instruction, instructions
@@ -23,8 +22,8 @@ LIMIT = 256 << 10
 _MAX_STAGES = 200
 _MAX_STEPS = 3000
 _MAX_VARIABLES = 1000
-_ASSIGNMENT = lazy_pattern(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_SCRIPT_DOCUMENT = lazy_pattern(r"""(?:(?:/\S*/)?(?:ba)?sh(?: -\w+)* )?<<\S+(?: (?:ba)?sh.*)?""")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_SCRIPT_DOCUMENT = re.compile(r"""(?:(?:/\S*/)?(?:ba)?sh(?: -\w+)* )?<<\S+(?: (?:ba)?sh.*)?""")
 
 
 @dataclass

@@ -4,11 +4,10 @@ import re
 
 from gpudoctor.plugin import frozen
 
-from ..base.patterns import lazy_pattern
 from ..base.versions import Dotted, dotted, search_dotted
 from .words import UNKNOWN
 
-_HUB = lazy_pattern(r"^(?:(?:index\.|registry-1\.)?docker\.io/)?(?:library/)?")
+_HUB = re.compile(r"^(?:(?:index\.|registry-1\.)?docker\.io/)?(?:library/)?")
 _PLAIN = ("ubuntu", "debian", "python", "fedora", "rockylinux", "almalinux")
 
 

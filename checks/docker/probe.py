@@ -6,14 +6,13 @@ from contextlib import suppress
 
 from gpudoctor.plugin import Host, Options, Unknown, probe, status
 
-from ..base.patterns import lazy_pattern
 from .facts import DockerProject
 from .reader import Reader
 
 _FOLDERS = ("", "docker", ".docker", ".devops", ".devcontainer", "dockerfiles", "containers")
 _DOCKERFILE = r"(?i:(?:.+\.)?(?:docker|container)file(?:[._-].+)?)"
 _COMPOSE = r"(?:docker-|podman-)?compose(?:[._-].+)?\.ya?ml"
-_NOT_ONE = lazy_pattern(
+_NOT_ONE = re.compile(
     r"(?i).*\.(dockerignore|md|rst|txt|pyc?|sh|go|[jt]s|json|j2|jinja2?|in|tmpl|template|bak|orig|swp)"
 )
 _OTHERS_CODE = r"(?i)\.git|\.cache|node_modules|(third|3rd)[_-]?party|vendor|_?deps|site-packages"

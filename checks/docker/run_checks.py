@@ -1,5 +1,6 @@
 """The project's images and services against this host."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -7,7 +8,6 @@ from gpudoctor.plugin import Evidence, Goals, Problem, check
 
 from ..base.cuda_releases import MINIMUM_DRIVER, first_toolkit_for, last_toolkit_for
 from ..base.facts import Machine
-from ..base.patterns import lazy_pattern
 from ..base.versions import dotted_of
 from ..containers.facts import Engines
 from ..nvidia.facts import NvidiaDriver, NvidiaGpus
@@ -15,9 +15,9 @@ from .facts import DockerProject, Service
 from .images import Image
 from .places import once, place
 
-_NEEDS_NO_GPU = lazy_pattern(r"cpu|build|base|lint|docs|download|test|\bci\b")
+_NEEDS_NO_GPU = re.compile(r"cpu|build|base|lint|docs|download|test|\bci\b")
 # NVIDIA_REQUIRE_CUDA lets every other brand through on a long-term driver branch.
-_CONSUMER_CARD = lazy_pattern(r"GeForce")
+_CONSUMER_CARD = re.compile(r"GeForce")
 
 
 @check

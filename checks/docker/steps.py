@@ -9,40 +9,39 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..base.packages import normalised
-from ..base.patterns import lazy_pattern
 from ..base.requirement_files import index_build
 from .words import UNKNOWN, Command
 
 Step = tuple[str, str]
 
 _SYSTEM_TOOLS = ("apt", "apt-get", "aptitude", "dnf", "microdnf", "yum", "tdnf", "zypper")
-_DRIVER = lazy_pattern(
+_DRIVER = re.compile(
     r"(cuda(-runtime)?(-\d+-\d+)?|cuda-drivers(-\d+)?|nvidia-(driver|open|dkms|headless)(-\d+[a-z-]*)?"
     r"|(nvidia-utils|libnvidia-compute)-\d+(-server)?|amdgpu-dkms)(=.*)?"
 )
-_TOOLKIT = lazy_pattern(r"nvcc|nvhpc|cuda-(toolkit|compiler|minimal-build)|cudatoolkit-dev")
-_CUDA_SWITCH = lazy_pattern(
+_TOOLKIT = re.compile(r"nvcc|nvhpc|cuda-(toolkit|compiler|minimal-build)|cudatoolkit-dev")
+_CUDA_SWITCH = re.compile(
     r"\b(?:-D)?D?((?:GGML|LLAMA|WHISPER|SD)_(?:CUDA|CUBLAS)|WITH_CUDA)(?::BOOL)?=(?i:on|1|true)\b"
 )
-_ASKS_FOR_GPU = lazy_pattern(
+_ASKS_FOR_GPU = re.compile(
     r"assert torch\.(?:cuda|xpu)\.is_available\(\)|torch\.cuda\.(?:get_device_\w+|current_device)\("
     r"|\.cuda\(\)|\.to\(.cuda"
 )
 # Commands that install no compiler, and run none of the project's own code.
-_INERT = lazy_pattern(
+_INERT = re.compile(
     r"cd|echo|printf|rm|mkdir|chmod|chown|curl|wget|git|sed|grep|cat|tee|ls|set|true|touch|gpg|ln"
     r"|useradd|groupadd|adduser|usermod|ldconfig|update-\w+|add-apt-repository|apt-key|locale-gen"
     r"|cmake|nvcc|nvidia-smi|virtualenv|which|pwd|find|test|\[\[?"
 )
-_TAKES_VALUE = lazy_pattern(
+_TAKES_VALUE = re.compile(
     r"-[tcCp]|--(target|prefix|root|python(-version)?|constraint|config-settings|cache-dir|timeout"
     r"|(global|build|install)-option|trusted-host|retries|no-binary|index-strategy|wheel-dir)|-w"
 )
-_KNOWN_SOURCES = lazy_pattern(
+_KNOWN_SOURCES = re.compile(
     r"detectron2|pytorch3d|diff-gaussian-rasterization|simple-knn|tiny-cuda-nn|flash-attention"
 )
-_INDEX_VARIABLE = lazy_pattern(r"(?:PIP|UV)_\w*(?:INDEX(?:_URL)?|FIND_LINKS|TORCH_BACKEND)")
-WATCHED = lazy_pattern(
+_INDEX_VARIABLE = re.compile(r"(?:PIP|UV)_\w*(?:INDEX(?:_URL)?|FIND_LINKS|TORCH_BACKEND)")
+WATCHED = re.compile(
     r"torch|flash-attn|mamba-ssm|causal-conv1d|pycuda|llama-cpp-python|onnxruntime-gpu"
     r"|cupy-cuda\d+x|nvidia-cudnn-cu\d+|nvidia-cuda-nvcc(-cu\d+)?|cuda-toolkit"
 )

@@ -8,12 +8,10 @@ from collections.abc import Iterator
 
 from gpudoctor.plugin import frozen
 
-from ..base.patterns import lazy_pattern
-
-_DIRECTIVE = lazy_pattern(r"#\s*(syntax|escape|check)\s*=\s*(\S.*)", re.IGNORECASE)
-_FLAG = lazy_pattern(r"--[a-z-]+(?:=\S*)?\s+")
+_DIRECTIVE = re.compile(r"#\s*(syntax|escape|check)\s*=\s*(\S.*)", re.IGNORECASE)
+_FLAG = re.compile(r"--[a-z-]+(?:=\S*)?\s+")
 # A quoted or escaped << opens no here-document.
-_HEREDOC = lazy_pattern(r"""\\.|'[^']*'|"[^"]*"|(?<!\S)\d*<<(-?)\s*(["']?)([A-Za-z_][\w.-]*)\2""")
+_HEREDOC = re.compile(r"""\\.|'[^']*'|"[^"]*"|(?<!\S)\d*<<(-?)\s*(["']?)([A-Za-z_][\w.-]*)\2""")
 
 
 @frozen

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 
 from gpudoctor.plugin import frozen
 
-from ..base.patterns import lazy_pattern
-
 # Stands in a word for whatever only the build can know. Such a word proves nothing.
 UNKNOWN = "\ufffd"
 _LONGEST = 4096  # so that values which repeat one another cannot grow without end
@@ -15,10 +13,10 @@ Lookup = Callable[[str], str | None]  # None for a variable that is known to be 
 
 _VARIABLE = r"\$\{(?:[^{}]|\{[^{}]*\})*\}|\$\w+"
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|`[^`]*`"
-_BRACED = lazy_pattern(r"(\w+)(?:(:?[-+?])(.*)|//?([.\w])/?(\w*)|(%%?)\.\*)?", re.DOTALL)
+_BRACED = re.compile(r"(\w+)(?:(:?[-+?])(.*)|//?([.\w])/?(\w*)|(%%?)\.\*)?", re.DOTALL)
 _QUOTED = rf"""'[^']*'|"(?:\\.|[^"\\])*"|{_VARIABLE}"""
 _OPEN_QUOTE = r'".*'  # it takes the rest, or each later quote would be tried to the end again
-_SHELL_TOKEN = lazy_pattern(
+_SHELL_TOKEN = re.compile(
     rf"#[^\n]*|(?P<redirect>\d*(?:&?>>?|<<?<?-?)&?)|(?P<operator>&&|\|\||;;|[;|&()\n])"
     rf"|(?P<word>(?:\\.|{_SUBSTITUTION}|{_QUOTED}|[^\s;|&()<>])+)",
     re.DOTALL,

@@ -1,6 +1,7 @@
 """Installed extensions that ask torch for a symbol which this torch does not have."""
 
 import posixpath
+import re
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -10,7 +11,6 @@ from gpudoctor.plugin import Evidence, Host, Options, Problem, check, extractor,
 from ..base.elf import ElfFile, readable_elf
 from ..base.exports import Exports
 from ..base.facts import PythonEnv
-from ..base.patterns import lazy_pattern
 from ..torch.facts import Torch
 from .facts import InstalledExtensions, Unloadable
 
@@ -26,9 +26,7 @@ _TOP_LEVEL = {
 }
 # In order of size, since each is read only while a symbol is still unaccounted for.
 _TORCH_LIBRARIES = ("libc10*.so", "libtorch_python.so", "libtorch_cpu.so", "libtorch*.so")
-_OF_TORCH = lazy_pattern(
-    rb"_Z(?:T[VIS]|GV)?NK?(?:2at|3c10|4c10d|5torch|6caffe2)|aoti_torch_|torch_"
-)
+_OF_TORCH = re.compile(rb"_Z(?:T[VIS]|GV)?NK?(?:2at|3c10|4c10d|5torch|6caffe2)|aoti_torch_|torch_")
 _SYMBOL = struct.Struct("<IBxH16x")
 _WEAK = 2
 

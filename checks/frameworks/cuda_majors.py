@@ -20,7 +20,6 @@ from gpudoctor.plugin import (
 from ..base.elf import readable_elf
 from ..base.facts import Loader, Machine, Package, PythonEnv
 from ..base.packages import normalised, requirements
-from ..base.patterns import lazy_pattern
 from ..base.versions import dotted_of
 from ..cuda.facts import Toolkits
 from ..nvidia.facts import NvidiaDriver, NvidiaGpus
@@ -28,8 +27,8 @@ from .environment import Environment, core_libraries
 from .facts import Frameworks, WithoutCuda, WithoutCudaPackages
 
 _MAJORS = (11, 12, 13)
-_CORE_LIBRARY = lazy_pattern(r"lib(?:cudart|cublas|nvrtc)\.so\.(1\d)(?:\.\d+)?")
-_NAMED_FOR_CUDA = lazy_pattern(r"(?!nvidia-).*-(gpu|cu\d+|cuda\d*x?)")
+_CORE_LIBRARY = re.compile(r"lib(?:cudart|cublas|nvrtc)\.so\.(1\d)(?:\.\d+)?")
+_NAMED_FOR_CUDA = re.compile(r"(?!nvidia-).*-(gpu|cu\d+|cuda\d*x?)")
 # Its only build for Linux is for CUDA, so having it shows no wish to use a GPU.
 _ALSO_FOR_THE_CPU = ("tensorflow",)
 _FIRST_GPU_OF_CUDA_13 = (7, 5)

@@ -18,19 +18,16 @@ from gpudoctor.plugin import (
 
 from ..base.facts import Machine, Package, PythonEnv
 from ..base.packages import normalised, requirements
-from ..base.patterns import lazy_pattern
 from ..base.requirement_files import admits, holds, marker_values, parsed
 from ..base.versions import dotted
 from ..torch.facts import Torch
 from .facts import BrokenPin, Pins
 
 _COMPANIONS = ("torchvision", "torchaudio")
-_OWNERS = lazy_pattern(r"torch(vision|audio)?|xformers|vllm|jax|jax-cuda\d+-plugin|tensorflow")
-_WATCHED = lazy_pattern(
-    r"(torch|(pytorch-)?triton|jaxlib|jax-cuda\d+-pjrt|nvidia-[\w-]+)(?![\w.-])"
-)
+_OWNERS = re.compile(r"torch(vision|audio)?|xformers|vllm|jax|jax-cuda\d+-plugin|tensorflow")
+_WATCHED = re.compile(r"(torch|(pytorch-)?triton|jaxlib|jax-cuda\d+-pjrt|nvidia-[\w-]+)(?![\w.-])")
 # A framework needs its wheels for CUDA in these versions when they are installed at all.
-_CUDA_EXTRAS = lazy_pattern(r"""extra == ["'](with-cuda|and-cuda)["']""")
+_CUDA_EXTRAS = re.compile(r"""extra == ["'](with-cuda|and-cuda)["']""")
 
 
 @probe
@@ -50,29 +47,8 @@ def pins(host: Host, env: PythonEnv, machine: Machine) -> Pins:
     return Pins(tuple(broken), builds)
 
 
-def _plainly_met(wanted: str, env: PythonEnv) -> bool:
-    """Settles the usual cases without packaging, which is slow to import."""
-    name, specifier = re.findall(r"([\w.-]*)\s*(?:\[[^\]]*\])?\s*(.*)", wanted)[0]
-    found = env.packages.get(normalised(name))
-    if found is None or specifier == f"=={found.version}":
-        return found is not None or not name.startswith("jax")
-    specifier = specifier.strip("()")
-    return _reaches(specifier, found.version) or admits(specifier, found.version)
-
-
-def _reaches(specifier: str, version: str) -> bool:
-    """For a plain release and a plain lower bound. False only means that this cannot tell."""
-    plain = r"(\d{1,9}(?:\.\d{1,9})+)"
-    if not (match := re.fullmatch(rf"([>~])={plain} {plain}(?:\+\w+)?", f"{specifier} {version}")):
-        return False
-    least, have = ([int(part) for part in text.split(".")] for text in match.group(2, 3))
-    return have >= least and (match[1] == ">" or have[: len(least) - 1] == least[:-1])
-
-
 def _broken(owner: Package, line: str, env: PythonEnv, machine: Machine) -> BrokenPin | None:
     wanted = line.partition(";")[0].strip()
-    if _plainly_met(wanted, env):
-        return None
     requirement, extra = parsed(line), _CUDA_EXTRAS.search(line)
     values = marker_values(machine, env) | {"extra": extra[1] if extra else ""}
     if requirement is None or not holds(requirement.marker, values):

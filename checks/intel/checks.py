@@ -1,12 +1,12 @@
 """Findings about Intel GPUs."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from gpudoctor.plugin import Evidence, Goals, Options, Problem, check, infers, status
 
 from ..base.facts import DeviceNodes, KernelLog, Machine, PythonEnv
-from ..base.patterns import lazy_pattern
 from ..base.versions import dotted, search_dotted
 from ..kernel.facts import Kernels
 from ..vendors.facts import Vendors
@@ -14,7 +14,7 @@ from .facts import IntelGpu, IntelGpus, IntelSettings, IntelTools, LevelZero, On
 from .selectors import mask_hides_all, selector_hides_all
 
 _SMALL_WINDOW = 256 << 20
-_FAULT = lazy_pattern(r"GPU HANG: ecode|Timedout job: seqno|(as|it) wedged")
+_FAULT = re.compile(r"GPU HANG: ecode|Timedout job: seqno|(as|it) wedged")
 _XPU_TRITONS = ("triton-xpu", "pytorch-triton-xpu")
 
 

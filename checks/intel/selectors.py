@@ -2,10 +2,8 @@
 
 import re
 
-from ..base.patterns import lazy_pattern
-
 _BACKENDS = ("*", "level_zero", "opencl", "cuda", "hip", "native_cpu", "offload")
-_DEVICE = lazy_pattern(r"(\*|cpu|gpu|fpga|acc|\d{1,9})(\.(\*|\d+)){0,2}", re.ASCII)
+_DEVICE = re.compile(r"(\*|cpu|gpu|fpga|acc|\d{1,9})(\.(\*|\d+)){0,2}", re.ASCII)
 
 
 def selector_hides_all(value: str, count: int | None) -> bool:

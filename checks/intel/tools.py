@@ -4,11 +4,10 @@ import json
 import re
 from contextlib import suppress
 
-from ..base.patterns import lazy_pattern
 from .facts import ToolGpu
 
 # [ext_oneapi_level_zero:gpu:0] became [level_zero:gpu][level_zero:0].
-_SYCL_GPU = lazy_pattern(
+_SYCL_GPU = re.compile(
     r"^\[(?:ext_oneapi_)?(\w+):gpu\S* [^,\n]*, (.{1,200}?) (?:OpenCL )?[\d.]+(?: NEO)? +\[(.+)\]",
     re.M,
 )

@@ -1,6 +1,7 @@
 """The driver's libraries, as the loader would resolve them."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from gpudoctor.plugin import Evidence, Goals, Options, Problem, check
@@ -8,11 +9,10 @@ from gpudoctor.plugin import Evidence, Goals, Options, Problem, check
 from ..base.facts import Loader, Machine
 from ..base.load_faults import rejection
 from ..base.loader import Library
-from ..base.patterns import lazy_pattern
 from ..kernel.facts import Kernels
 from ..nvidia.facts import DriverLibraries, LoadedModule, NvidiaGpus
 
-_CONSUMER_CARD = lazy_pattern(r"GeForce|TITAN")
+_CONSUMER_CARD = re.compile(r"GeForce|TITAN")
 
 
 def _picked(rule: str, library: Library, *more: Evidence, warn: bool = False) -> Problem:

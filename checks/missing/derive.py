@@ -5,13 +5,12 @@ import re
 from gpudoctor.plugin import Values, derived
 
 from ..base.derive.components import Table, pinned
-from ..base.patterns import lazy_pattern
 
 # The last release of each CUDA series: its libraries serve programs built with any earlier one.
 _LAST_RELEASE = {"10": "10.2", "11": "11.8", "12": "12.9"}
 
 # Libraries whose file version is CUDA's own, as in libcublas.so.12 and cudart64_110.dll.
-_FOLLOWS_CUDA = lazy_pattern(
+_FOLLOWS_CUDA = re.compile(
     r"(?:lib)?(?:cudart|cublas(?:lt)?|cupti|nvrtc(?:-builtins)?|nvjitlink|npp[a-z]*|nvjpeg)"
     r"(?:\.so\.(?P<dotted>\d+(?:\.\d+)?)|(?:64)?_(?P<packed>\d{2,3})(?:_0)?\.dll)",
     re.IGNORECASE,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from gpudoctor.plugin import Evidence, Goals, Host, Options, Problem, check, probe
 
 from ..base.facts import DeviceNodes, Machine
-from ..base.patterns import lazy_pattern
 from .facts import (
     CudaAccess,
     DriverLibraries,
@@ -16,7 +15,7 @@ from .facts import (
     VisibleDevices,
 )
 
-_NEEDED_NODES = lazy_pattern(r"/dev/nvidia(\d+|ctl|-uvm)")
+_NEEDED_NODES = re.compile(r"/dev/nvidia(\d+|ctl|-uvm)")
 _CLOSED_TO_JOB = "this job may open none of the node's /dev/nvidia* files"
 
 

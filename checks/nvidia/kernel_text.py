@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from gpudoctor.plugin import frozen
 
-from ..base.patterns import lazy_pattern
 from ..base.versions import search_dotted
 from .facts import DkmsEntry, LoadedModule
 
-_DKMS_LINE = lazy_pattern(
+_DKMS_LINE = re.compile(
     r"^([\w.+-]+)(?:/|, )([^,:\s]+)(?:, ([^,\s]+), [^,:\s]+)?: (\w[\w-]*)", re.MULTILINE
 )
 # Under MIG, the instance follows the address.

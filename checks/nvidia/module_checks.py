@@ -1,17 +1,15 @@
 """Why the kernel module does not drive a GPU."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from gpudoctor.plugin import Evidence, Problem, check
 
 from ..base.facts import KernelLog, Machine
-from ..base.patterns import lazy_pattern
 from .facts import DriverLibraries, LoadedModule, ModuleFiles, NvidiaDriver, NvidiaGpus, Smi
 
-_REJECTED = lazy_pattern(
-    r"Loading of .{0,40}module.{0,80} rejected|Lockdown: .{0,80}unsigned module"
-)
+_REJECTED = re.compile(r"Loading of .{0,40}module.{0,80} rejected|Lockdown: .{0,80}unsigned module")
 _OPEN_DRIVERS = ("nouveau", "nova", "NovaCore", "nova_core")
 
 

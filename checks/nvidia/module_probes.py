@@ -7,12 +7,11 @@ from typing import BinaryIO
 from gpudoctor.plugin import Evidence, Host, Options, Unknown, extractor, probe
 
 from ..base.facts import Machine, Pci
-from ..base.patterns import lazy_pattern
 from .facts import FabricManager, LoadedModule, ModuleFiles
 from .kernel_text import parse_dkms, parse_module_version
 
 _SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-_BLOCKING_LINE = lazy_pattern(
+_BLOCKING_LINE = re.compile(
     r"\s*(blacklist nvidia|alias nvidia off|install nvidia /\S*(false|true))\s*"
 )
 

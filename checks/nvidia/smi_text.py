@@ -2,16 +2,15 @@
 
 import re
 
-from ..base.patterns import lazy_pattern
 from ..base.versions import dotted, search_dotted
 from .facts import SmiGpu, SmiReport
 from .smi_xml import pci_address
 
-_TABLE_ROW = lazy_pattern(
+_TABLE_ROW = re.compile(
     r"\| *\d+ +(\S[^|\n]{0,60}?) +(?:On|Off|N/A|WDDM|TCC|MCDM) *\| *([0-9A-Fa-f]{4,8}:\S+)"
 )
-_QUERY_SECTION = lazy_pattern(r"^GPU ([0-9A-Fa-f]{4,8}:\w\w:\w\w\.\d) *$", re.MULTILINE)
-_LISTED = lazy_pattern(r"^GPU \d+: ([^\n]{1,80}?)(?: \(UUID: (\S+)\))? *$", re.MULTILINE)
+_QUERY_SECTION = re.compile(r"^GPU ([0-9A-Fa-f]{4,8}:\w\w:\w\w\.\d) *$", re.MULTILINE)
+_LISTED = re.compile(r"^GPU \d+: ([^\n]{1,80}?)(?: \(UUID: (\S+)\))? *$", re.MULTILINE)
 
 
 def parse_text(text: str) -> SmiReport:

@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from gpudoctor.plugin import Evidence, Fix, Problem, Process, Unknown, check, status
 
 from ..base.facts import DeviceNodes, PythonEnv
-from ..base.patterns import lazy_pattern
 from ..nvidia.facts import DriverLibraries
 from .facts import Confinement, Inspected, Mapped, Shell
 
-_FRAMEWORKS = lazy_pattern(r"torch|jax(lib|-.*-plugin)|tensorflow|cupy.*|onnxruntime.*|vllm")
+_FRAMEWORKS = re.compile(r"torch|jax(lib|-.*-plugin)|tensorflow|cupy.*|onnxruntime.*|vllm")
 _COMPUTE_NODES = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")
 
 

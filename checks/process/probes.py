@@ -1,11 +1,11 @@
 """The process's libraries and switches, and the same machine as the shell sees it."""
 
+import re
 from contextlib import suppress
 from typing import BinaryIO
 
 from gpudoctor.plugin import Host, Options, Unknown, extractor, probe
 
-from ..base.patterns import lazy_pattern
 from ..base.python import python_env
 from .facts import Confinement, Difference, Inspected, Mapped, Shell
 
@@ -21,7 +21,7 @@ _VARIABLES = (
 )
 _GPU_NODES = ("nvidia[0-9]*", "kfd", "dxg", "dri/renderD*")
 _SWITCHES = (b"ipykernel", b"ipykernel_launcher", b"--cpu")
-_GPU_LIBRARY = lazy_pattern(
+_GPU_LIBRARY = re.compile(
     r"/lib(?:cu(?:da|dart|blas|blasLt|dnn\w*|fft|rand|solver|sparse\w*|pti)|nvidia-[\w-]+|nvrtc"
     r"|nvJitLink|nvinfer\w*|nccl|amdhip64|hsa-runtime64|rocblas|hipblas\w*|MIOpen|rccl|ze_\w+|sycl"
     r"|vulkan\w*|OpenCL|torch_(?:cuda|hip|xpu)|ggml-(?:cuda|hip|vulkan))(?:[-.][0-9a-f]{8})?\.so[\d.]*$"

@@ -1,19 +1,19 @@
 """Whether ROCm can reach the GPU at all, and the area's line in the report."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from gpudoctor.plugin import Evidence, Goals, Options, Problem, check, infers, status
 
 from ..base.facts import DeviceNode, DeviceNodes, KernelLog, Machine, Pci
-from ..base.patterns import lazy_pattern
 from ..kernel.facts import Kernels
 from ..vendors.facts import Vendors
 from .facts import AmdGpus, Rocm, RocmSettings
 from .selection import visible
 
 # Page faults are left out: a program's bug causes them, and the GPU carries on.
-_FAULT = lazy_pattern(
+_FAULT = re.compile(
     r"amdgpu.{0,200}(GPU reset begin|MES.{0,80} unrecoverable|lost from bus|Recovery Failed)"
 )
 

@@ -1,5 +1,6 @@
 """The gfx targets in a library's clang offload bundles."""
 
+import re
 import struct
 import sys
 import zlib
@@ -9,7 +10,6 @@ from typing import BinaryIO
 from gpudoctor.plugin import extractor
 
 from ..base.elf import ElfFile
-from ..base.patterns import lazy_pattern
 from .gfx import targets_in
 
 if sys.version_info >= (3, 14):
@@ -18,7 +18,7 @@ else:
     from backports import zstd
 
 _PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
-_START = lazy_pattern(_PLAIN + rb"|CCOB[\x01-\x03]\x00[\x00\x01]\x00")
+_START = re.compile(_PLAIN + rb"|CCOB[\x01-\x03]\x00[\x00\x01]\x00")
 _COMPRESSED_HEADER_SIZES = {1: 20, 2: 24, 3: 32}
 _SAMPLES = 7
 _WINDOW = 4 << 20

@@ -8,14 +8,13 @@ from gpudoctor.plugin import Host, extractor, probe
 from ..base.elf import ElfFile
 from ..base.facts import Loader
 from ..base.loader import find_library
-from ..base.patterns import lazy_pattern
 from ..base.versions import dotted
 from ..torch.facts import Torch
 from .facts import CLibrary, TorchAbi
 
 # How a std::string argument of c10's error functions is spelled in each ABI.
 _CALL = rb"_ZN3c10(?:5ErrorC[12]ENS_14SourceLocationE|6detail\d\dtorch\w{5,14}Fail\w{0,60}?RK)"
-_STRING = lazy_pattern(_CALL + rb"(Ss|NSt7__cxx11)")
+_STRING = re.compile(_CALL + rb"(Ss|NSt7__cxx11)")
 
 
 def has_new_abi(elf: ElfFile) -> bool | None:

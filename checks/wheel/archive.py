@@ -12,7 +12,6 @@ from gpudoctor.plugin import decode, extractor
 
 from ..base.elf import ElfFile
 from ..base.fatbin import fat_binaries
-from ..base.patterns import lazy_pattern
 from .abi import has_new_abi
 from .inflating import open_member
 
@@ -22,8 +21,8 @@ if TYPE_CHECKING:
 UNPACKED_LIMIT = 8 << 30  # of its libraries
 _MAX_LIBRARIES = 500
 _MAX_FAT_BINARIES = 64
-_LIBRARY = lazy_pattern(r"\.so(\.[\d.]+)?$")
-_CUDA_RUNTIME = lazy_pattern(r"(?:libcudart[-.\w]{0,40}\.so\.|cudart64_)(\d\d)")
+_LIBRARY = re.compile(r"\.so(\.[\d.]+)?$")
+_CUDA_RUNTIME = re.compile(r"(?:libcudart[-.\w]{0,40}\.so\.|cudart64_)(\d\d)")
 _BROKEN = (zlib.error, EOFError, RuntimeError, ValueError, struct.error)
 
 

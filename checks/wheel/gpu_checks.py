@@ -8,18 +8,17 @@ from gpudoctor.plugin import Evidence, Problem, check
 from ..base import torch_builds as table
 from ..base.cuda_releases import MINIMUM_DRIVER
 from ..base.facts import Loader, PythonEnv
-from ..base.patterns import lazy_pattern
 from ..base.versions import Dotted, dotted, dotted_of
 from ..cuda.facts import Toolkits
 from ..nvidia.facts import NvidiaDriver, NvidiaGpus
 from ..rocm.facts import AmdGpus
 from .facts import Plan, Planned
 
-_MAJOR_IN_NAME = lazy_pattern(r"(?:-cu|-cuda|^cuda|\+(?:.{0,60}\d)?cu)(1\d)(?:\d|x|\b|-|torch)")
+_MAJOR_IN_NAME = re.compile(r"(?:-cu|-cuda|^cuda|\+(?:.{0,60}\d)?cu)(1\d)(?:\d|x|\b|-|torch)")
 _VERSIONED_AS_CUDA = ("cuda-toolkit", "nvidia-cuda-runtime")
 # The first release on PyPI for each CUDA major, from the releases' own metadata.
 _ON_PYPI = {"vllm": {13: (0, 20), 12: (0, 3)}, "onnxruntime-gpu": {13: (1, 27), 12: (1, 19)}}
-_BRINGS_CUDA = lazy_pattern(r"(?i)nvidia[-_]|cuda[-_]toolkit|torch")
+_BRINGS_CUDA = re.compile(r"(?i)nvidia[-_]|cuda[-_]toolkit|torch")
 _SHOWN = 3
 
 

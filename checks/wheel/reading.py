@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,12 +12,11 @@ from gpudoctor.plugin import Host, InputError, Unknown
 
 from ..base.fatbin import targets_of
 from ..base.packages import normalised
-from ..base.patterns import lazy_pattern
 from ..base.requirement_files import admits, evaluated, parsed, requirement_lines
 from .facts import Binaries, Planned
 
 _MAX_FILES = 100
-_WHEEL_NAME = lazy_pattern(r"([^-]+)-([^-]+)(?:-\d[^-]*)?-([^-]+-[^-]+-[\w.]+?)(?: ?\(\d+\))?\.whl")
+_WHEEL_NAME = re.compile(r"([^-]+)-([^-]+)(?:-\d[^-]*)?-([^-]+-[^-]+-[\w.]+?)(?: ?\(\d+\))?\.whl")
 
 
 class Reader:

@@ -5,7 +5,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import check, explain
     from .errors import InputError
-    from .findings import Finding, Report
+    from .model import Finding, Report
 else:
 
     def __getattr__(name):
@@ -13,7 +13,7 @@ else:
 
         if name not in __all__:
             raise AttributeError(f"module 'gpudoctor' has no attribute {name!r}")
-        home = {"InputError": ".errors", "Finding": ".findings", "Report": ".findings"}
+        home = {"InputError": ".errors", "Finding": ".model", "Report": ".model"}
         return getattr(import_module(home.get(name, ".api"), __name__), name)
 
 

@@ -4,10 +4,7 @@ import os
 from collections.abc import Iterable
 
 from .errors import InputError
-from .findings import Report
-from .options import Options
-from .packs import Packs
-from .rules.catalog import Catalog
+from .model import Options, Report
 
 Path = str | os.PathLike[str]
 
@@ -33,9 +30,7 @@ def check(
     expect_gpus: int | None = None,
 ) -> Report:
     """Inspect this machine, as `gpudoctor check` does. Raises InputError for wrong arguments."""
-    from .checking import check_host
-    from .config import configure
-    from .target import open_snapshot, open_target
+    from .commands.check import check
 
     options = Options(
         goals=_several(goals),
@@ -48,23 +43,16 @@ def check(
         with_files=_several(with_files),
         expect_gpus=expect_gpus,
     )
-    if snapshot is None:
-        host, options = open_target(options, _text(root), service)
-    elif pid is not None or service is not None:
-        raise InputError("a snapshot holds one process: give --pid or --service when you take it")
-    elif root is None:
-        host, options = open_snapshot(os.fspath(snapshot), options)
-    else:
-        raise InputError("--root and --from exclude each other")
-    catalog = load_catalog(rules)
-    options, config = configure(catalog, host, options, no_config)
-    return check_host(
-        catalog,
-        host,
+    return check(
         options,
-        _several(only) or config.only,
-        _several(ignore) + config.ignore,
-        strict or config.strict,
+        root=_text(root),
+        service=service,
+        snapshot=_text(snapshot),
+        rule_folders=_several(rules),
+        no_config=no_config,
+        only=_several(only),
+        ignore=_several(ignore),
+        strict=strict,
     )
 
 
@@ -77,19 +65,20 @@ def explain(
     rules: Iterable[Path] = (),
 ) -> Report:
     """Diagnose logs, as `gpudoctor explain` does. A str is the text itself, a Path is a file."""
-    from .inputs import explain_inputs, machine_behind_log
-    from .logs.sources import file_source, text_source
+    from .commands.explain import explain
+    from .logs.sources.source import file_source, text_source
 
     if not logs:
         raise InputError("nothing to explain: give a text or a path")
     sources = [text_source(log) if isinstance(log, str) else file_source(log) for log in logs]
-    catalog = load_catalog(rules)
-    host, options = machine_behind_log(no_host, _text(python), _text(snapshot), catalog)
-    return explain_inputs(catalog, sources, [], host, options, stats)
-
-
-def load_catalog(folders: Iterable[Path] | None = None) -> Catalog:
-    return Catalog(Packs(), _several(folders or ()))
+    return explain(
+        sources,
+        no_host=no_host,
+        python=_text(python),
+        snapshot=_text(snapshot),
+        stats=stats,
+        rule_folders=_several(rules),
+    )
 
 
 def _text(path: Path | None) -> str | None:

@@ -3,26 +3,24 @@
 import posixpath
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
+from .engine.package_rules import adopt
 from .errors import InputError, Unknown
-from .findings import Skipped
-from .frozen import frozen
 from .host.base import READ_LIMIT, Host
 from .host.files import decode
 from .host.records import extractor
-from .options import Options
+from .model import Options, Skipped
 from .rules.catalog import Catalog
 from .rules.selection import Selection
-from .shipped import adopt
 
 _LISTS = ("goals", "only", "ignore")
 _FLAGS = ("build", "strict", "no-kernel")
 _COMMAND_LINE_ONLY = ("python", "rules", "plugins", "deep", "root", "from")
 
 
-@frozen
+@dataclass(frozen=True)
 class Config:
     goals: tuple[str, ...] = ()
     only: tuple[str, ...] = ()

@@ -1,14 +1,13 @@
 """The decorators with which a pack marks its functions. They register nothing by themselves."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar, overload
-
-from .frozen import frozen
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@frozen
+@dataclass(frozen=True)
 class Mark:
     role: str
     title: str = ""

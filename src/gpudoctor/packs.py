@@ -4,13 +4,13 @@ import importlib
 import importlib.util
 import os
 from collections.abc import Callable, Iterator
+from importlib.metadata import entry_points
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from .entry_points import entry_modules
 from .errors import describe
-from .findings import Skipped
 from .hooks import Mark
+from .model import Skipped
 
 ENTRY_POINT = "gpudoctor.checks"
 _LOG_ROLES = ("derived", "installer")
@@ -43,7 +43,7 @@ class Packs:
         self.found: list[Pack] = []
         self._hooks: dict[bool, list[Hook]] = {}
         self._by_name: dict[str, dict[str, list[Hook]]] = {}
-        entries = entry_modules(ENTRY_POINT)
+        entries = [(entry.name, entry.module) for entry in entry_points(group=ENTRY_POINT)]
         for name, module in sorted(entries, key=lambda entry: (entry[0] != "builtin", entry)):
             try:
                 spec = importlib.util.find_spec(module)

@@ -1,10 +1,12 @@
 """Everything that a pack may import from the engine."""
 
-from .choices import Choice, Route, Wanted
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from .engine.facts import Pasted
+from .engine.package_rules import Shipment
 from .errors import InputError, Unknown
-from .facts import Pasted
-from .findings import Device, Evidence, Fix, Problem
-from .frozen import frozen
 from .hooks import (
     check,
     derived,
@@ -23,10 +25,26 @@ from .hooks import (
 from .host.base import Host, Inapplicable
 from .host.files import decode, read_text
 from .host.records import Process, Run, Stat, extractor
-from .options import Goals, Options
+from .model import Choice, Device, Evidence, Fix, Goals, Options, Problem, Route, Wanted
 from .rules.values import Values
-from .shipped import Shipment
 from .threads import side_by_side
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar, overload
+
+    from typing_extensions import dataclass_transform
+
+    _Record = TypeVar("_Record")
+
+    @overload
+    def frozen(cls: type[_Record], /) -> type[_Record]: ...
+    @overload
+    def frozen(*, kw_only: bool) -> Callable[[type[_Record]], type[_Record]]: ...
+    @dataclass_transform(frozen_default=True)
+    def frozen(cls: Any = None, /, *, kw_only: bool = False) -> Any: ...
+else:
+    frozen = partial(dataclass, frozen=True)
 
 __all__ = [
     "Choice",

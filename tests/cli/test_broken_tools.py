@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.host.live import LiveHost
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 from tests.commands import doctor, program
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")

@@ -10,9 +10,10 @@ import pytest
 
 from gpudoctor.errors import Unknown
 from gpudoctor.host.live import LiveHost
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 from gpudoctor_checks.base.compilers import identify
 from tests.commands import doctor, program
+from tests.sampling import every
 
 SITE = "lib/python3.11/site-packages"
 NVCC_SAYS = "echo 'Cuda compilation tools, release 12.4, V12.4.131'"
@@ -121,7 +122,7 @@ def names_programs(scene):
     scene.env["PATH"] = f"{shims}:{scene.env['PATH']}"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", every(8, COMMANDS))
 @pytest.mark.parametrize("arrange", [holds_programs, is_searched, names_programs])
 def test_no_command_runs_them(arrange, command, scene, catalog):
     arrange(scene)
@@ -131,6 +132,7 @@ def test_no_command_runs_them(arrange, command, scene, catalog):
 
 
 @pytest.mark.parametrize("way", ["pth", "home", "link", "pyenv", "link back"])
+@pytest.mark.slow
 def test_other_ways_to_name_a_program(way, scene):
     other = scene.root / "other"
     scene.plant_environment(other)

@@ -57,6 +57,7 @@ def both(tmp_path, attempt):
 
 
 @pytest.mark.parametrize("case", SCRIPTS)
+@pytest.mark.slow
 def test_in_a_shell(case, tmp_path):
     def attempt(prefix, folder):
         script = SCRIPTS[case].replace("RUN ", shlex.join(prefix) + " ")

@@ -1,6 +1,6 @@
 import pytest
 
-from gpudoctor.image_fixes import as_lines
+from gpudoctor.fixes.dockerfile import as_lines
 from gpudoctor.reports import dockerfile, text
 from tests import machines
 

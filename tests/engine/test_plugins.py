@@ -78,6 +78,7 @@ def test_a_package_adds_a_check(plugin):
         ("taken.toml", '[rule."torch.cpu-build"]\ntitle = "t"\ncause = "c"', "already defined"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_plugin_is_reported_and_the_rest_still_runs(plugin, name, text, reason):
     (plugin / name).write_text(text)
 
@@ -89,6 +90,7 @@ def test_a_faulty_plugin_is_reported_and_the_rest_still_runs(plugin, name, text,
     assert (code, report["findings"][0]["id"]) == (1, "acme.gpu-off")
 
 
+@pytest.mark.slow
 def test_an_extractor_that_gives_no_json_does_not_cost_the_snapshot(plugin, tmp_path):
     (plugin / "sets.py").write_text(
         "from gpudoctor.plugin import *\n"

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from gpudoctor.api import load_catalog
-from gpudoctor.reports.shell_words import simple_commands
+from gpudoctor.fixes.shell_words import simple_commands
+from gpudoctor.rules.catalog import load_catalog
 from gpudoctor.rules.draft import Draft
 from gpudoctor.rules.template import names
 from gpudoctor.rules.values import Values

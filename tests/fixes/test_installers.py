@@ -96,6 +96,7 @@ class Project:
 
 
 @pytest.mark.parametrize("tool", ["pip", "uv", "project"])
+@pytest.mark.slow
 def test_onnxruntime_is_replaced_or_left_as_it_was(tmp_path, server, tool):
     project = Project(tmp_path, server, tool, "onnxruntime")
     script, before = project.doctor("explain", NO_PROVIDER, "--format", "script"), project.state()
@@ -139,6 +140,7 @@ def test_check_repairs_what_uv_sync_left_broken(tmp_path, server):
 
 
 @pytest.mark.parametrize("tool", ["pip", "uv", "project"])
+@pytest.mark.slow
 def test_torch_is_replaced_alone_or_left_as_it_was(tmp_path, server, tool):
     project = Project(tmp_path, server, tool, "torch")
     script = project.doctor("check", "--build", "--for", "torch", "--format", "script")

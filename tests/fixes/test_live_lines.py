@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from gpudoctor.findings import Finding, Fix, InspectedSystem, Report
-from gpudoctor.powershell import in_powershell
+from gpudoctor.fixes.powershell import in_powershell
+from gpudoctor.model import Finding, Fix, InspectedSystem, Report
 from gpudoctor.reports import dockerfile, script
 from tests.commands import doctor
 from tests.explaining import explain

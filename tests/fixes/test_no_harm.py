@@ -2,7 +2,7 @@
 
 import re
 
-from gpudoctor.reports.shell_words import simple_commands
+from gpudoctor.fixes.shell_words import simple_commands
 from tests.fixes.rendering import fixes
 
 FETCH = re.compile(r".*pip (install|wheel) |uv (add|sync) ")

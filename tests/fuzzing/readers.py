@@ -7,15 +7,15 @@ import sys
 from contextlib import suppress
 from functools import cache, partial
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
+from gpudoctor.engine.explaining import explain_scan
 from gpudoctor.errors import InputError
-from gpudoctor.explaining import explain_scan
 from gpudoctor.host.files import MALFORMED, decode
 from gpudoctor.host.records import Extractor, Run
-from gpudoctor.logs.scan import scan
-from gpudoctor.logs.sources import stream_source
+from gpudoctor.logs.scanner import scan
+from gpudoctor.logs.sources.source import stream_source
 from gpudoctor.logs.stats import Tally
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 from gpudoctor.reports import text
 from gpudoctor.rules.matching import patterns
 from gpudoctor.rules.parse import load_toml, parse_rules

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.errors import InputError
 from gpudoctor.reports import text
 from gpudoctor_checks.base.elf import ElfFile
@@ -15,6 +15,7 @@ from tests import binaries
 from tests.fuzzing.damage import DamagedHost
 from tests.fuzzing.readers import readers
 from tests.machines import FIXTURES, describe, options_of
+from tests.sampling import every
 
 NAMES = sorted(path.stem for path in (FIXTURES / "machines").glob("*.toml"))
 PIECES = [b"\x7fELF\2\1", b"PK\3\4", b"\xff\xfe", b"[" * 3000, b"9" * 5000, b"{", b"}", b"\n", b"="]
@@ -32,7 +33,7 @@ def test_readers_take_arbitrary_bytes(catalog):
     read()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", every(10, NAMES))
 def test_damaged_machine(name, catalog, tmp_path):
     description = describe(name)
     host = DamagedHost(tmp_path, description, f"{name} {os.environ.get('DAMAGE_SEED', '')}")

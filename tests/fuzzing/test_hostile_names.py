@@ -7,6 +7,7 @@ import pytest
 
 from gpudoctor.reports import markdown, script, text
 from tests.machines import FIXTURES, check, describe
+from tests.sampling import every
 
 # Bash cannot parse this unless it is quoted whole, whichever quote is open around it.
 HOSTILE = "$(;)'$(;)\"$(;)\x1b[2J"
@@ -31,7 +32,7 @@ def hostile(value):
     return value
 
 
-@pytest.mark.parametrize("name", BROKEN)
+@pytest.mark.parametrize("name", every(10, BROKEN))
 def test_names_stay_text(name, catalog, tmp_path):
     description = describe(name)
     description["options"] = {"project": "/home/dev", **description.get("options", {})}

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.host.live import LiveHost
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 
 ROOT = Path(os.environ.get("GPU_RUNTIMES", "/"))
 LIBRARIES = ROOT / "usr/lib" / (sysconfig.get_config_var("MULTIARCH") or "")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from tests.machines import FixtureHost, expand, options_of
 
 LIBRARIES = ("libcuda.so.1", "libvulkan.so.1", "libOpenCL.so.1")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.reports import text
 from tests.kernels.test_choices import ending
 from tests.machines import FixtureHost, check, describe, expand, options_of, overlay

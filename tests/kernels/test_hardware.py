@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.host.live import LiveHost
-from gpudoctor.options import Options
+from gpudoctor.model import Options
 from gpudoctor.reports import text
 
 pytestmark = pytest.mark.gpu

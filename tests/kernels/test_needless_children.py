@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from tests.machines import FixtureHost, expand, options_of
 
 LOADER = {"/usr/lib/x86_64-linux-gnu/libOpenCL.so.1": {"elf": {"soname": "libOpenCL.so.1"}}}

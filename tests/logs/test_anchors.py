@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpudoctor.logs.anchors import anchors_of, needs_of, unmet_need
 from gpudoctor.logs.matcher import compiled
-from gpudoctor.logs.wraps import across_rows
+from gpudoctor.logs.patterns.anchors import anchors_of, needs_of, unmet_need
+from gpudoctor.logs.wrapping import across_rows
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpudoctor.logs.clean import clean_line
-from gpudoctor.logs.pages import SIZE
+from gpudoctor.logs.cleaning import clean_line
+from gpudoctor.logs.sources.splitting import SIZE
 from tests.logs.forms import (
     EXPECTED,
     FORMS,
@@ -41,7 +41,7 @@ def test_any_width(wrap):
 
 @settings(derandomize=True, max_examples=25, deadline=None, database=None)
 @given(st.sampled_from(list(FORMS)), st.integers(0, 600))
-def test_a_page_may_end_anywhere(form, shift):
+def test_a_chunk_may_end_anywhere(form, shift):
     start = filler(2 * SIZE - 800)
     start += "x" * (200 + shift) + "\n"
     assert summary(start + FORMS[form](LOG) + "\n" + filler(9000)) == EXPECTED

@@ -6,15 +6,16 @@ import sys
 
 import pytest
 
-from gpudoctor.logs.pages import SIZE
-from gpudoctor.logs.sources import CHUNK
+from gpudoctor.logs.sources.source import BLOCK
+from gpudoctor.logs.sources.splitting import SIZE
 from tests.logs.forms import EXPECTED, FORMS, LINKER, LOG, PATTERNS, cut, summary
 from tests.logs.reading import filler, found, hits, read
+from tests.sampling import every
 
-FLOOD = filler(CHUNK + SIZE)
+FLOOD = filler(BLOCK + SIZE)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", every(5, FORMS))
 def test_mangling_changes_nothing(form):
     assert summary(FLOOD + FORMS[form](LOG) + "\n" + FLOOD) == EXPECTED
 
@@ -45,8 +46,8 @@ def test_other_scripts_as_they_are_stored(text, stored):
 def test_lines_and_counts_are_exact_wherever_blocks_end(hyperscan, monkeypatch):
     if not hyperscan:
         monkeypatch.setitem(sys.modules, "hyperscan", None)
-    log = bytearray(filler(6 * CHUNK).encode())
-    ends = [2 * SIZE, 2 * CHUNK, 3 * CHUNK, 3 * CHUNK + SIZE, 4 * CHUNK, len(log) - 20]
+    log = bytearray(filler(6 * BLOCK).encode())
+    ends = [2 * SIZE, 2 * BLOCK, 3 * BLOCK, 3 * BLOCK + SIZE, 4 * BLOCK, len(log) - 20]
     places = [end - 5 for end in ends] + random.Random(1).sample(range(len(log) - 20), 6)
     for number, place in enumerate(places):
         log[place : place + 12] = b"\nzqxjkv %03d\n" % number

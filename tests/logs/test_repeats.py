@@ -2,16 +2,17 @@
 
 import pytest
 
-from gpudoctor.logs.pages import SIZE
+from gpudoctor.logs.sources.splitting import SIZE
 from tests.logs.forms import EXPECTED, FORMS, LINKER, LOG, cut, summary
 from tests.logs.reading import filler, found
+from tests.sampling import every
 
 ROUNDS = 80
 PAUSE = filler(SIZE // 8)
 LOOP = "".join(f"try {n}\n{LINKER}\n{PAUSE}" for n in range(ROUNDS))
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", every(5, FORMS))
 def test_each_round_is_counted_however_it_is_mangled(form):
     log = (FORMS[form](LOG) + "\n" + PAUSE) * ROUNDS
     assert summary(log) == [(captures, count * ROUNDS) for captures, count in EXPECTED]

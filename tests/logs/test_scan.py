@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from gpudoctor.logs.matcher import MOST_HITS
-from gpudoctor.logs.pages import SIZE
-from gpudoctor.logs.scan import TEXT_KEPT, scan
-from gpudoctor.logs.sources import text_source
+from gpudoctor.logs.scanner import TEXT_KEPT, scan
+from gpudoctor.logs.sources.source import text_source
+from gpudoctor.logs.sources.splitting import SIZE
 from tests.logs.reading import filler, found, hits, pattern, read
 
 MISSING = r"missing (?P<name>\w+)(?: v(?P<version>\d+))?"
@@ -27,7 +27,7 @@ def test_past_the_cap_on_captures_lines_are_still_counted():
 
 def test_past_the_cap_a_capture_with_another_cause_is_kept():
     log = "".join(f"missing n{number}\n" for number in range(99)) + "missing gpu\nmissing n100"
-    kept = found(log, MISSING, cause_of=lambda regex, captures: captures["name"] == "gpu")
+    kept = found(log, MISSING, cause_of=lambda _, captures, __: captures["name"] == "gpu")
     assert kept[MOST_HITS:] == [(100, {"name": "gpu"}, 1)]
 
 
@@ -92,8 +92,9 @@ def test_a_large_log_with_common_anchors(hyperscan, monkeypatch):
 
 def test_a_short_input_loads_no_native_library_in_vain():
     code = (
-        "import sys; from gpudoctor.logs import model, scan, sources;"
-        "scan.scan([sources.text_source('fine')], [model.Pattern('cuda', ('cuda',))]);"
+        "import sys; from gpudoctor.logs import model, scanner;"
+        "from gpudoctor.logs.sources import source;"
+        "scanner.scan([source.text_source('fine')], [model.Pattern('cuda', ('cuda',))]);"
         "print({'re2', 'hyperscan'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -24,7 +24,7 @@ def counts(log):
     return {shape.name: shape.count for shape in summary(log).shapes}
 
 
-def test_counts_and_totals_hold_across_pages():
+def test_counts_and_totals_hold_across_chunks():
     call = "[SYCL][OP] call ggml_sycl_mul"
     log = f"{call}: dst='ffn_up-1':type=f32\n{call} done\n{call}_mat: dst='a'\n" * 9000
     assert counts(log) == {"ggml_sycl_mul": 18_000, "ggml_sycl_mul_mat": 9000}

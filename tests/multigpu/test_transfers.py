@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.host.children import run_child
 from gpudoctor_checks.kernel import peers, watch
 from tests.kernels import runtimes
@@ -65,6 +65,7 @@ def test_a_fault_between_sound_gpus(check, variables, expected):
     assert "0000:c1:00.0 to 0000:c2:00.0" in report.findings[0].evidence[0].text
 
 
+@pytest.mark.slow
 def test_a_hang_ends_at_the_deadline_and_acs_explains_it(check, tmp_path, monkeypatch):
     monkeypatch.setattr(peers, "DEADLINE_SECONDS", 4)
     monkeypatch.setattr(peers, "SECONDS_PER_GPU", 3600)  # only starting may use these

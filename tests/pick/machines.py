@@ -1,6 +1,6 @@
 """Machines to pick for."""
 
-from gpudoctor.picking import pick
+from gpudoctor.commands.pick import pick
 from tests.machines import FixtureHost, expand, options_of
 
 PACKAGES = (

@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from gpudoctor.picking import as_text
+from gpudoctor.commands.pick import as_text
 from tests.commands import doctor
 from tests.machines import FIXTURES
 from tests.pick.machines import PACKAGES, nvidia, picks

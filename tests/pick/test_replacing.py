@@ -40,6 +40,7 @@ def python(tmp_path_factory):
 
 @pytest.mark.parametrize("tool", ["pip", "uv"])
 @pytest.mark.parametrize("new", ["engine", "enginegpu"])
+@pytest.mark.slow
 def test_the_old_build_stays_until_the_new_one_is_there(tool, new, python, tmp_path):
     if tool == "uv" and not shutil.which("uv"):
         pytest.skip("uv is not installed")

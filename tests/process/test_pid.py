@@ -94,6 +94,7 @@ def test_a_notebook_whose_kernel_has_another_python(tmp_path):
     assert other["fixes"][-1]["commands"] == [f"{kernel} -m pip install torch"]
 
 
+@pytest.mark.slow
 def test_a_snapshot_replays_without_the_process_and_holds_no_secret(tmp_path):
     saved = tmp_path / "snapshot.json"
     variables = {"HF_TOKEN": TOKEN, "MY_PLAN": "plan-nine", "CUDA_VISIBLE_DEVICES": "7"}

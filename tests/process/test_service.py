@@ -6,10 +6,10 @@ from dataclasses import asdict
 
 import pytest
 
-from gpudoctor.checking import check_host
-from gpudoctor.findings import Finding, Fix
+from gpudoctor.engine.checking import check_host
+from gpudoctor.fixes.services import for_process
+from gpudoctor.model import Finding, Fix
 from gpudoctor.plugin import Options, Process
-from gpudoctor.services import for_process
 from tests.commands import doctor
 from tests.machines import FixtureHost, expand
 from tests.process.running import area, finding, linux_only, report, running, systemd

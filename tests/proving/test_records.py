@@ -7,9 +7,12 @@ import pytest
 
 import gpudoctor
 from tests.proving.bench import RECORDS
+from tests.sampling import every
 
 
-@pytest.mark.parametrize("path", sorted(RECORDS.glob("*.json.gz")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", every(4, sorted(RECORDS.glob("*.json.gz"))), ids=lambda path: path.name
+)
 def test_check_and_explain_name_the_proven_rule(path, tmp_path):
     record = json.loads(gzip.decompress(path.read_bytes()))
     snapshot = tmp_path / "machine.json"

@@ -14,7 +14,7 @@ from jsonschema import Draft202012Validator
 from markdown_it import MarkdownIt
 
 import gpudoctor
-from gpudoctor.findings import Device, Evidence, Finding, Fix, Report, Shape, Skipped, Stats, Status
+from gpudoctor.model import Device, Evidence, Finding, Fix, Report, Shape, Skipped, Stats, Status
 from gpudoctor.reports import github, junit, markdown, script
 from gpudoctor.reports import json as json_report
 from tests.commands import OUT_OF_MEMORY

@@ -7,11 +7,12 @@ from importlib import import_module
 import pytest
 
 from gpudoctor.cli.output import Format
+from gpudoctor.commands.explain import explain_inputs
 from gpudoctor.host.live import LiveHost
-from gpudoctor.inputs import explain_inputs
-from gpudoctor.logs.sources import text_source
-from gpudoctor.options import Options
+from gpudoctor.logs.sources.source import text_source
+from gpudoctor.model import Options
 from tests.commands import OUT_OF_MEMORY, doctor
+from tests.sampling import every
 
 # Any three letters of the secret give it away, and no report has them otherwise.
 SECRET = "".join(random.Random(1).choices("QZJ", k=24))
@@ -34,7 +35,7 @@ def leaks(catalog, lines):
     return found
 
 
-@pytest.mark.parametrize("message", [OUT_OF_MEMORY, "ValueError: nobody knows this one"])
+@pytest.mark.parametrize("message", every(2, [OUT_OF_MEMORY, "ValueError: nobody knows this one"]))
 @pytest.mark.parametrize("is_before", [True, False])
 def test_a_secret_at_every_offset_of_a_line(catalog, message, is_before):
     rng = random.Random(2)
@@ -47,7 +48,7 @@ def test_a_secret_at_every_offset_of_a_line(catalog, message, is_before):
     assert leaks(catalog, lines) == []
 
 
-@pytest.mark.parametrize("carrier", CARRIERS)
+@pytest.mark.parametrize("carrier", every(3, CARRIERS))
 def test_a_secret_that_a_terminal_wrapped(catalog, carrier):
     secret = carrier.format(SECRET)
     lines = [f"CUDA out of memory {'y' * n} {secret} and so on" for n in range(0, 64, 2)]

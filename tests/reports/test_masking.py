@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from gpudoctor.masking import looks_secret, mask
+from gpudoctor.privacy.secrets import looks_secret, mask
 from tests.commands import OUT_OF_MEMORY, TOKEN, doctor
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gpudoctor.api import load_catalog
 from gpudoctor.errors import InputError
+from gpudoctor.rules.catalog import load_catalog
 from tests.explaining import explain, ids
 
 RULES = """

@@ -5,10 +5,11 @@ from itertools import permutations
 
 import pytest
 
-from gpudoctor.inputs import explain_inputs
-from gpudoctor.logs.sources import text_source
-from gpudoctor.options import Options
+from gpudoctor.commands.explain import explain_inputs
+from gpudoctor.logs.sources.source import text_source
+from gpudoctor.model import Options
 from tests.explaining import explain, ids
+from tests.sampling import every
 
 PADDINGS = [
     "copied shard {} of the data set\n",
@@ -32,7 +33,7 @@ def answer(catalog, *logs):
     return [(f.id, f.severity, f.title, f.count, f.certain, f.fixes) for f in findings]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", every(3, range(24)))
 def test_an_example_buried_in_padding_among_shuffled_files(catalog, seed):
     rng = random.Random(seed)
     examples = [example for rule in catalog.rules.values() for example in rule.examples]

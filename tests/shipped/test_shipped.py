@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import gpudoctor
-from gpudoctor.api import load_catalog
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
+from gpudoctor.engine.package_rules import adopt
 from gpudoctor.reports import github, junit, markdown, script, text
-from gpudoctor.shipped import adopt
+from gpudoctor.rules.catalog import load_catalog
 from tests.commands import OUT_OF_MEMORY, doctor
 from tests.machines import FixtureHost, expand, options_of
 from tests.pick.machines import nvidia
@@ -116,6 +116,7 @@ def test_a_bad_file_stops_only_those_who_ask_for_it(install, rules, message):
     assert (report.exit_code, [skip.crashed for skip in report.skipped]) == (0, [False])
 
 
+@pytest.mark.slow
 def test_a_repository_and_its_snapshot(install, tmp_path):
     where = ("--python", install(HEAD), "--project", EXAMPLE, "--build")
     doctor("snapshot", *where, "-o", tmp_path / "saved.json")
@@ -134,6 +135,7 @@ def test_rules_lists_them_and_explain_shows_one_by_its_id(install):
     assert (finding["id"], finding["shipped"]) == ("acme-splat.x", True)
 
 
+@pytest.mark.slow
 def test_diff_judges_each_snapshot_by_its_own_shipped_rules(install, tmp_path):
     saved = [tmp_path / "content.json", tmp_path / "wanting.json"]
     for path, rules in zip(saved, (HEAD, f'{HEAD}[requires]\npackages = ["ninja"]'), strict=True):

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from gpudoctor.anonymity import Identity
+from gpudoctor.commands.diff import render_text
+from gpudoctor.commands.snapshot import take_snapshot
+from gpudoctor.privacy.names import Identity
 from gpudoctor.snapshots import comparing
-from gpudoctor.snapshots.diff_report import render_text
 from gpudoctor.snapshots.file import serialise
-from gpudoctor.snapshots.taking import take_snapshot
 from tests.commands import doctor
 from tests.machines import FixtureHost, expand, options_of
 

@@ -5,15 +5,16 @@ import lzma
 
 import pytest
 
-from gpudoctor.checking import check_host
+from gpudoctor.engine.checking import check_host
 from gpudoctor.snapshots.file import snapshot_in
 from tests.machines import FIXTURES
+from tests.sampling import every
 
 # Never to be regenerated. A finding that proves wrong is taken out of its record.
 RECORDS = lzma.decompress((FIXTURES / "snapshots/machines-1.jsonl.xz").read_bytes()).splitlines()
 
 
-@pytest.mark.parametrize("part", range(4))
+@pytest.mark.parametrize("part", every(4, range(4)))
 def test_no_finding_is_lost(catalog, part):
     lost = {}
     for record in map(json.loads, RECORDS[part::4]):

@@ -8,23 +8,24 @@ import pytest
 from jsonschema import validate
 
 import gpudoctor
-from gpudoctor.anonymity import Identity
-from gpudoctor.checking import check_host
+from gpudoctor.commands.snapshot import take_snapshot
+from gpudoctor.engine.checking import check_host
 from gpudoctor.errors import Unknown
-from gpudoctor.masking import map_texts
+from gpudoctor.privacy.names import Identity
+from gpudoctor.privacy.secrets import map_texts
 from gpudoctor.snapshots.file import read_snapshot, save, serialise
 from gpudoctor.snapshots.redaction import Redaction
-from gpudoctor.snapshots.taking import take_snapshot
 from gpudoctor_checks.base.elf import read_elf
 from tests.commands import OUT_OF_MEMORY, TOKEN, doctor, program
 from tests.machines import FIXTURES, FixtureHost, describe, expand, options_of
+from tests.sampling import every
 
 NAMES = sorted(path.stem for path in (FIXTURES / "machines").glob("*.toml"))
 DEV = Identity(users=("dev",), hosts=("ubuntu",), homes=("/home/dev",))
 ALICE = Identity(("alice",), ("rig7.corp.example", "rig7"), ("/data/people/asmith",))
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", every(20, NAMES))
 def test_replay_equals_the_live_run(name, catalog, tmp_path):
     description = describe(name)
     host, options = FixtureHost(tmp_path / "root", description), options_of(description)

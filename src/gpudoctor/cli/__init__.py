@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs when it runs, to keep start-up short."""
 
 import errno
-import gc
 import io
 import os
 import signal
@@ -72,8 +71,6 @@ class _Leaving:
 
 
 def main() -> None:
-    # Start-up makes many objects that all stay, and looking through them is a tenth of its time.
-    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -101,4 +98,3 @@ def main() -> None:
         sys.exit(3)
     finally:
         leaving.begin()
-        gc.freeze()

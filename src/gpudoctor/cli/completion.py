@@ -2,14 +2,14 @@
 
 
 def goal_names(incomplete: str) -> list[str]:
-    from ..api import load_catalog
+    from ..rules.catalog import load_catalog
 
     return sorted(name for name in load_catalog().goals if name.startswith(incomplete))
 
 
 def areas_and_rules(incomplete: str) -> list[str]:
     """Areas at first, since there are hundreds of rules; an area's rules once it is spelled out."""
-    from ..api import load_catalog
+    from ..rules.catalog import load_catalog
 
     rules = load_catalog().rules.values()
     areas = {rule.area for rule in rules}

@@ -15,11 +15,11 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Show what differs between snapshots, with what matters first."""
-    from ..api import load_catalog
+    from ..commands.diff import render_json, render_text
+    from ..rules.catalog import load_catalog
     from ..snapshots.comparing import compare
-    from ..snapshots.diff_report import render_json, render_text
 
-    comparison = compare(load_catalog(rules), paths)
+    comparison = compare(load_catalog(rules or ()), paths)
     write((render_json if as_json else render_text)(comparison))
     for reason in comparison.unreadable:
         complain(reason)

@@ -1,9 +1,7 @@
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,15 +9,6 @@ from ..errors import InputError
 from .output import Format, finish
 from .parameters import From, Json, Python, ReportFormat, Rules
 
-if TYPE_CHECKING:
-    from ..logs.sources import Source
-    from ..rules.catalog import Catalog
-    from ..rules.model import Rule
-
-_PATH_SHAPED = re.compile(
-    r"[^\s:]*[/\\]\S*|[a-z]:[/\\]\S*|[^:\n]{0,200}\.(log|txt|out|err|json|ipynb|gz|bz2|xz|zst)",
-    re.IGNORECASE,
-)
 _PROGRESS_FROM_BYTES = 64 << 20
 
 
@@ -41,43 +30,21 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Diagnose an error message or logs."""
-    from ..api import load_catalog
-    from ..inputs import explain_inputs, machine_behind_log
+    from ..commands.explain import explain
 
     if not inputs and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing to explain: give an error message, a file, or - for stdin")
-    catalog = load_catalog(rules)
-    host, options = machine_behind_log(no_host, python, snapshot, catalog)
-    sources, named = _sort_arguments(inputs or ["-"], catalog)
     with _progress_bar() as progress:
-        report = explain_inputs(catalog, sources, named, host, options, stats, progress)
+        report = explain(
+            arguments=inputs or ["-"],
+            no_host=no_host,
+            python=python,
+            snapshot=snapshot,
+            stats=stats,
+            rule_folders=rules or (),
+            progress=progress,
+        )
     finish(report, format, as_json)
-
-
-def _sort_arguments(
-    arguments: list[str], catalog: "Catalog"
-) -> tuple[list["Source"], list["Rule"]]:
-    """An argument is -, else an existing file, else a rule id, else text."""
-    from ..explaining import recognises
-    from ..logs.sources import file_source, stdin_source, text_source
-
-    sources, named, words = [], [], []
-    for argument in arguments:
-        if argument == "-":
-            sources.append(stdin_source())
-        elif os.path.lexists(argument) and not (os.path.isdir(argument) and len(arguments) > 2):
-            sources.append(file_source(argument))
-        elif rule := catalog.find(argument):
-            named.append(rule)
-        else:
-            words.append(argument)
-    if words:
-        # An unquoted message arrives as many words.
-        text = " ".join(words)
-        if all(map(_PATH_SHAPED.fullmatch, words)) and not recognises(catalog, text):
-            raise InputError(f"{words[0]}: no such file")
-        sources.append(text_source(text))
-    return sources, named
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import NoReturn
 import typer
 
 from ..errors import InputError
-from ..findings import Report
-from ..masking import mask
+from ..model import Report
+from ..privacy.secrets import mask
 from ..reports.plain import printable
 
 _MAX_WIDTH = 110

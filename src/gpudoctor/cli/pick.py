@@ -21,12 +21,11 @@ def pick(
     """Say which build of a package suits this machine, and how to install it."""
     from datetime import date
 
-    from .. import picking
-    from ..api import load_catalog
-    from ..inputs import machine_behind_log
+    from ..commands import pick as picking
+    from ..commands.target import open_for_advice
+    from ..rules.catalog import load_catalog
 
-    host, options = machine_behind_log(False, python, snapshot)
-    assert host is not None
-    choices = picking.pick(load_catalog(rules), host, options, names(packages) or packages)
+    host, options = open_for_advice(python, snapshot)
+    choices = picking.pick(load_catalog(rules or ()), host, options, names(packages) or packages)
     write(picking.as_json(choices) if as_json else picking.as_text(choices, date.today()))
     raise typer.Exit(0 if all(choice.build for choice in choices) else 1)

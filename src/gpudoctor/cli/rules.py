@@ -18,13 +18,14 @@ def rules(
     as_json: Annotated[bool, Option("--json", help="Print the rules as JSON.")] = False,
 ) -> None:
     """List and search the catalog. `gpudoctor explain ID` shows one rule in full."""
-    from ..api import load_catalog
-    from ..inputs import machine_behind_log
+    from ..commands.target import open_for_advice
+    from ..engine.package_rules import adopt
+    from ..rules.catalog import load_catalog
     from ..rules.search import search
     from ..rules.template import outline
 
-    catalog = load_catalog(folders)
-    machine_behind_log(False, python, None, catalog)  # adds the rules that packages ship
+    catalog = load_catalog(folders or ())
+    adopt(catalog, *open_for_advice(python))
     for failure in catalog.packs.failures:
         complain(f"{failure.check}: {failure.reason}")
     found = search(catalog, words or [])

@@ -1,7 +1,7 @@
 import os
 import signal
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 from typer import Argument
@@ -9,10 +9,6 @@ from typer import Argument
 from ..errors import InputError, describe
 from .output import Format, complain, show, write
 from .parameters import Python, ReportFormat, Rules
-
-if TYPE_CHECKING:
-    from ..logs.model import Scan
-    from ..logs.sources import Source
 
 
 def run(
@@ -24,41 +20,21 @@ def run(
     format: ReportFormat = Format.TEXT,
 ) -> None:
     """Run a command, pass its output and exit code through, and explain it if it fails."""
-    from ..api import load_catalog
-    from ..explaining import explain_scan
-    from ..inputs import machine_behind_log
-    from ..logs.scan import scan
-    from ..masking import masked
-    from ..passthrough import has_failed, run_through
-    from ..rules.matching import patterns
-    from ..shipped import adopt
+    from ..commands.run import run
 
     if not command or not command[0]:
         raise InputError("nothing to run: write gpudoctor run -- COMMAND")
-    catalog = load_catalog(rules)
-    host, options = machine_behind_log(False, python, None)  # a wrong --python is refused early
-
-    def scan_output(source: "Source") -> "Scan | Exception":
-        try:
-            if host:
-                adopt(catalog, host, options)
-            return scan([source], patterns(catalog))
-        except Exception as error:
-            return error
-
-    code, scanned = run_through(command, scan_output)
-    if scanned and has_failed(code):
-        # Whatever happens to us, the exit code is the command's.
-        try:
-            if isinstance(scanned, Exception):
-                raise scanned
-            report = explain_scan(catalog, scanned, *machine_behind_log(False, python, None))
-            if format is Format.TEXT:
-                ending = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
-                write(f"\ngpudoctor: the command {ending}.\n\n", to_stderr=True)
-            show(masked(report), format, to_stderr=True)
-        except Exception as error:
-            complain(f"the failure cannot be explained: {describe(error)}")
+    code, report = run(command, python, rules or ())
+    try:  # whatever happens to us, the exit code is the command's
+        if isinstance(report, Exception):
+            raise report
+        if report and format is Format.TEXT:
+            ending = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
+            write(f"\ngpudoctor: the command {ending}.\n\n", to_stderr=True)
+        if report:
+            show(report, format, to_stderr=True)
+    except Exception as error:
+        complain(f"the failure cannot be explained: {describe(error)}")
     _end_as(code)
 
 

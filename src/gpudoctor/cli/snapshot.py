@@ -40,13 +40,9 @@ def snapshot(
     rules: Rules = None,
 ) -> None:
     """Save what the probes see, redacted, to share or to replay with --from."""
-    from ..anonymity import own_identity
-    from ..api import load_catalog
-    from ..config import configure
-    from ..options import Options
+    from ..commands.snapshot import snapshot
+    from ..model import Options
     from ..snapshots.file import save, serialise
-    from ..snapshots.taking import take_snapshot
-    from ..target import open_target
 
     given = Options(
         goals=names(goals),
@@ -59,10 +55,7 @@ def snapshot(
         with_files=tuple(with_files or ()),
         expect_gpus=expect_gpus,
     )
-    host, options = open_target(given, root, service)
-    catalog = load_catalog(rules)
-    options, _ = configure(catalog, host, options, no_config)
-    taken, faithful = take_snapshot(catalog, host, options, own_identity())
+    taken, faithful = snapshot(given, root, service, rules or (), no_config)
     if output == "-":
         write(serialise(taken))
     else:

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import Unknown, raise_if_exhausted
-from ..masking import mask
-from ..threads import step_aside
+from ..privacy.secrets import mask
 from .records import Run
 
 OUTPUT_LIMIT = 8 << 20  # bytes of each stream
@@ -77,7 +76,6 @@ def _run_in(
     waiter = threading.Thread(target=_await, args=(child, over), daemon=True)
     for thread in (*readers, waiter):
         thread.start()
-    step_aside()
     _wait(timeout, is_stuck, over, stdout)
     code = child.returncode
     _kill(child)

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 
-from ..masking import mask
-from ..options import Options
+from ..model import Options
+from ..privacy.secrets import mask
 from .children import Account, run_child
 from .files import FileHost
 from .records import Launch

@@ -6,9 +6,9 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
 from ..errors import InputError
-from ..frozen import frozen
 from .base import TOOL_TIMEOUT
 from .children import run_child
 
@@ -16,7 +16,7 @@ _PROPERTIES = "Id,LoadState,ActiveState,MainPID,DevicePolicy,DeviceAllow"
 _CAP_DAC_OVERRIDE = 1 << 1
 
 
-@frozen
+@dataclass(frozen=True)
 class Credentials:
     uid: int
     gid: int
@@ -24,7 +24,7 @@ class Credentials:
     overrides_permissions: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class Unit:
     name: str
     of_user: bool  # run by `systemctl --user`

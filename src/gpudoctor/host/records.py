@@ -3,12 +3,11 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class Stat:
     kind: Literal["file", "dir", "device", "other"]
     size: int
@@ -18,7 +17,7 @@ class Stat:
     access: str  # what this user may do: some of "rwx"
 
 
-@frozen
+@dataclass(frozen=True)
 class Launch:
     argv: Sequence[str]
     timeout: float
@@ -28,7 +27,7 @@ class Launch:
     is_stuck: Callable[[str], bool] | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Run:
     """How a child ended. `code` is negative for a signal, and None when it did not end itself."""
 
@@ -46,7 +45,7 @@ class Run:
         return "\n".join(part for part in (self.stdout.strip(), self.stderr.strip()) if part)
 
 
-@frozen
+@dataclass(frozen=True)
 class System:
     """The running system and user. Of a mounted file system only `os` is known."""
 
@@ -59,7 +58,7 @@ class System:
     own_prefix: str | None = None  # the environment that the doctor itself runs from
 
 
-@frozen
+@dataclass(frozen=True)
 class Process:
     """The process that --pid or --service names."""
 
@@ -108,7 +107,7 @@ def _for_environment_file(setting: str) -> str | None:
     return f'{line[1]}="{value}"'
 
 
-@frozen
+@dataclass(frozen=True)
 class Distribution:
     id: str
     version: str
@@ -116,13 +115,13 @@ class Distribution:
     like: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Resources:
     cpus: int
     memory: int  # bytes
 
 
-@frozen
+@dataclass(frozen=True)
 class Extractor:
     """Summarises a big or private file as JSON data. A change of its output needs a new version."""
 

@@ -1,0 +1,1 @@
+"""The log scanner. It starts in scanner.py."""

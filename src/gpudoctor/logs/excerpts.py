@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..masking import MASK, secrets_in
+from ..privacy.secrets import MASK, secrets_in
 from .model import Line
-from .wraps import may_continue
+from .wrapping import may_continue
 
 LONGEST_EVIDENCE = 300
 LONGEST_CAPTURE = 2000

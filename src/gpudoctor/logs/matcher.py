@@ -1,4 +1,4 @@
-"""Runs one pattern over sheets, and gathers the lines that it finds by their captures."""
+"""Runs one pattern over chunks, and gathers the lines that it finds by their captures."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator, Sequence
@@ -7,16 +7,17 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
+from .chunk import Chunk, spans_of
 from .excerpts import Excerpt, Span, captured
-from .expressions import Text, compiled
 from .model import Captures, Pattern, Standing
 from .outcome import says_error, standing_of
-from .pages import CONTEXT
-from .sheet import Sheet, spans_of
-from .syntax import named_groups
-from .wraps import across_rows
+from .patterns.expressions import Text, compiled
+from .patterns.syntax import named_groups
+from .sources.splitting import CONTEXT
+from .wrapping import across_rows
 
 MOST_HITS = 32  # different captures kept for one pattern, besides one for each further cause
+_MOST_SUBJECTS = 500
 
 _BREAKS_AS_SPACES = bytes.maketrans(b"\n\t", b"  ")
 
@@ -44,28 +45,28 @@ class Found:
 
 
 class _Near:
-    """The rows of a sheet that are near enough to one of a pattern's literals to hold a match."""
+    """The rows of a chunk that are near enough to one of a pattern's literals to hold a match."""
 
-    def __init__(self, sheet: Sheet, literals: Sequence[bytes]) -> None:
-        self._sheet, self._literals = sheet, literals
-        self._places = sheet.squeezed_bodies.places(literals)
-        self.rows = None if self._places is None else sheet.squeezed_bodies.rows_at(self._places)
+    def __init__(self, chunk: Chunk, literals: Sequence[bytes]) -> None:
+        self._chunk, self._literals = chunk, literals
+        self._places = chunk.squeezed_bodies.places(literals)
+        self.rows = None if self._places is None else chunk.squeezed_bodies.rows_at(self._places)
 
     def prefixed_rows(self) -> list[range]:
-        sheet = self._sheet
-        if sheet.bare is sheet.spaced:
+        chunk = self._chunk
+        if chunk.bare is chunk.spaced:
             return []
-        if (places := sheet.squeezed_rows.places(self._literals)) is None:
-            return [sheet.own]
-        return [range(index, index + 1) for index in sheet.squeezed_rows.rows_at(places)]
+        if (places := chunk.squeezed_rows.places(self._literals)) is None:
+            return [chunk.own]
+        return [range(index, index + 1) for index in chunk.squeezed_rows.rows_at(places)]
 
     def stretches(self) -> list[range]:
         """For a match that runs over several rows."""
-        if len(self._sheet.bodies) == 1:
+        if len(self._chunk.bodies) == 1:
             return []
         if self._places is None:
-            return [range(len(self._sheet.bodies))]
-        return self._sheet.squeezed_bodies.rows_near(self._places, CONTEXT)
+            return [range(len(self._chunk.bodies))]
+        return self._chunk.squeezed_bodies.rows_near(self._places, CONTEXT)
 
 
 def _without(runs: list[range], taken: set[int]) -> list[range]:
@@ -104,92 +105,92 @@ class Matcher:
     def finished(self) -> bool:
         return self.pattern.once and bool(self._by_captures)
 
-    def may_occur(self, sheet: Sheet, literals: Sequence[bytes]) -> bool:
+    def may_occur(self, chunk: Chunk, literals: Sequence[bytes]) -> bool:
         """A quick test for whether the expression matches in any form that `search` tries."""
-        near = _Near(sheet, literals)
-        searches: list[tuple[Text, Any, range | None]] = [(sheet.unwrapped, self._regex, None)]
-        searches += [(sheet.prefixed, self._regex, run) for run in near.prefixed_rows()]
+        near = _Near(chunk, literals)
+        searches: list[tuple[Text, Any, range | None]] = [(chunk.unwrapped, self._regex, None)]
+        searches += [(chunk.prefixed, self._regex, run) for run in near.prefixed_rows()]
         return (
-            any(sheet.matching(self.pattern.regex, rows=near.rows))
+            any(chunk.matching(self.pattern.regex, rows=near.rows))
             or any(any(text.matches(regex, rows)) for text, regex, rows in searches)
-            or any(any(sheet.broken.matches(self._loose, run)) for run in near.stretches())
+            or any(any(chunk.broken.matches(self._loose, run)) for run in near.stretches())
         )
 
-    def search(self, sheet: Sheet, literals: Sequence[bytes]) -> None:
-        """Every match on this sheet holds one of the squeezed `literals`."""
-        near = _Near(sheet, literals)
+    def search(self, chunk: Chunk, literals: Sequence[bytes]) -> None:
+        """Every match on this chunk holds one of the squeezed `literals`."""
+        near = _Near(chunk, literals)
         taken: set[int] = set()  # the rows that are dealt with
-        if sheet.page.resumes and self.last_position == sheet.position:
-            taken.add(0)  # a giant row, counted on an earlier page
-        if len(sheet.bodies) > 1 and sheet.paragraphs:
-            self._search_unwrapped(sheet, taken)
-        self._search_rows(sheet, near.rows, taken)
+        if chunk.raw.resumes and self.last_position == chunk.position:
+            taken.add(0)  # a giant row, counted on an earlier chunk
+        if len(chunk.bodies) > 1 and chunk.paragraphs:
+            self._search_unwrapped(chunk, taken)
+        self._search_rows(chunk, near.rows, taken)
         if self.finished:
             return
         for run in _without(near.prefixed_rows(), taken):
-            self._search_prefixed(sheet, run, taken)
+            self._search_prefixed(chunk, run, taken)
         for run in _without(near.stretches(), taken):
             if len(run) > 1:
-                self._search_broken(sheet, run, taken)
+                self._search_broken(chunk, run, taken)
 
-    def _search_unwrapped(self, sheet: Sheet, taken: set[int]) -> None:
-        for number, match in sheet.unwrapped.matches(self._regex):
-            run, spans = sheet.paragraphs[number], spans_of(match, sheet.unwrapped.starts[number])
-            pieces = sheet.pieces(run)
+    def _search_unwrapped(self, chunk: Chunk, taken: set[int]) -> None:
+        for number, match in chunk.unwrapped.matches(self._regex):
+            run, spans = chunk.paragraphs[number], spans_of(match, chunk.unwrapped.starts[number])
+            pieces = chunk.pieces(run)
             breaks = list(accumulate(map(len, pieces[:-1])))
             start, end = spans[0]
             rows = run[bisect_right(breaks, start) : bisect_left(breaks, end) + 1]
-            separate = sum(1 for index in rows if self._regex.search(sheet.bodies[index])) > 1
+            separate = sum(1 for index in rows if self._regex.search(chunk.bodies[index])) > 1
             if rows and not separate and rows[0] not in taken:
-                self._record(sheet, [rows[0]], pieces, spans, first_row=run.start)
+                self._record(chunk, [rows[0]], pieces, spans, first_row=run.start)
                 taken.update(rows)
 
-    def _search_rows(self, sheet: Sheet, rows: Sequence[int] | None, taken: set[int]) -> None:
-        for indexes, row, spans in sheet.matching(self.pattern.regex, self.pattern.excepts, rows):
+    def _search_rows(self, chunk: Chunk, rows: Sequence[int] | None, taken: set[int]) -> None:
+        for indexes, row, spans in chunk.matching(self.pattern.regex, self.pattern.excepts, rows):
             fresh = [index for index in indexes if index not in taken] if taken else indexes
             taken.update(indexes)
-            for alike in self._by_values(sheet, fresh, row, spans):
-                self._record(sheet, alike, [sheet.bodies[alike[0]]], spans)
+            for alike in self._by_values(chunk, fresh, row, spans):
+                self._record(chunk, alike, [chunk.bodies[alike[0]]], spans)
                 if self.finished:
                     return
 
     def _by_values(
-        self, sheet: Sheet, indexes: list[int], row: bytes, spans: list[Span]
+        self, chunk: Chunk, indexes: list[int], row: bytes, spans: list[Span]
     ) -> Iterator[list[int]]:
         """Splits rows of one shape where they differ in their captures or in being a warning."""
         captured = [slice(*spans[number]) for number, _ in self._groups if spans[number][0] >= 0]
         varying = [part for part in captured if any(48 <= byte <= 57 for byte in row[part])]
-        if not varying and sheet.in_warnings.isdisjoint(indexes):
+        if not varying and chunk.in_warnings.isdisjoint(indexes):
             yield from [indexes] if indexes else []
             return
         groups: dict[Hashable, list[int]] = {}
         for index in indexes:
-            values = [sheet.bodies[index][part] for part in varying]
-            groups.setdefault((index in sheet.in_warnings, *values), []).append(index)
+            values = [chunk.bodies[index][part] for part in varying]
+            groups.setdefault((index in chunk.in_warnings, *values), []).append(index)
         yield from groups.values()
 
-    def _search_prefixed(self, sheet: Sheet, run: range, taken: set[int]) -> None:
+    def _search_prefixed(self, chunk: Chunk, run: range, taken: set[int]) -> None:
         """For a pattern that is about the prefix itself."""
-        text = sheet.prefixed
+        text = chunk.prefixed
         for index, match in text.matches(self._regex, run):
-            self._record(sheet, [index], [text.rows[index]], spans_of(match, text.starts[index]))
+            self._record(chunk, [index], [text.rows[index]], spans_of(match, text.starts[index]))
             taken.add(index)
 
-    def _search_broken(self, sheet: Sheet, run: range, taken: set[int]) -> None:
+    def _search_broken(self, chunk: Chunk, run: range, taken: set[int]) -> None:
         """For a break that the width of the rows does not give away, or gives away wrongly."""
-        text = sheet.broken
+        text = chunk.broken
         for first, match in text.matches(self._loose, run):
             last = text.row_at(max(match.start(), match.end() - 1))
             rows = text.rows[first : last + 1]
             if first not in taken and not any(map(self._regex.search, rows)):
                 starts = text.starts[first : last + 1]
                 pieces = [*(text.data[a:b] for a, b in pairwise(starts)), rows[-1]]
-                self._record(sheet, [first], pieces, spans_of(match, starts[0]))
+                self._record(chunk, [first], pieces, spans_of(match, starts[0]))
                 taken.update(range(first, last + 1))
 
     def _record(
         self,
-        sheet: Sheet,
+        chunk: Chunk,
         indexes: Sequence[int],
         pieces: Sequence[bytes],
         spans: list[Span],
@@ -198,22 +199,22 @@ class Matcher:
         """Counts a match at `spans` of the joined pieces, and its like at the further indexes."""
         row = b"".join(pieces)
         line = row.translate(_BREAKS_AS_SPACES)
-        if indexes[0] not in sheet.own or any(
+        if indexes[0] not in chunk.own or any(
             compiled(e).search(line) for e in self.pattern.excepts
         ):
             return
         groups = {name: spans[number] for number, name in self._groups if spans[number][0] >= 0}
 
         def occurrence(index: int) -> Occurrence:
-            rows = pieces if index == indexes[0] else [sheet.bodies[index]]
-            return Occurrence(sheet.excerpt(index, rows, spans[0], first_row), groups)
+            rows = pieces if index == indexes[0] else [chunk.bodies[index]]
+            return Occurrence(chunk.excerpt(index, rows, spans[0], first_row), groups)
 
         form: _Form = "error", True
         if not self.pattern.once:
             standing = standing_of(
-                line, spans[0], sheet.bodies[indexes[0] - 1] if indexes[0] else b""
+                line, spans[0], chunk.bodies[indexes[0] - 1] if indexes[0] else b""
             )
-            if standing == "error" and indexes[0] in sheet.in_warnings:
+            if standing == "error" and indexes[0] in chunk.in_warnings:
                 standing = "warning"
             form = standing, standing == "error" and says_error(line)
         captures = {name: captured(row[start:end]) for name, (start, end) in groups.items()}
@@ -229,8 +230,9 @@ class Matcher:
         key = tuple(captures.items()), form
         if key in self._by_captures:
             return self._by_captures[key]
+        by_subject = len(self._by_captures) < _MOST_SUBJECTS
         cause_of = self.pattern.cause_of if captures else None
-        cause = cause_of and cause_of(self.pattern.regex, captures), form
+        cause = cause_of and cause_of(self.pattern.regex, captures, by_subject), form
         if len(self._by_captures) < MOST_HITS or cause not in self._by_cause:
             self._by_captures[key] = self._by_cause[cause] = new
         return self._by_cause[cause]

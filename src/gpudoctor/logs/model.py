@@ -1,9 +1,8 @@
 """What the log scanner takes and what it returns."""
 
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
-
-from ..frozen import frozen
 
 # How a message stands in its log: as an error, as one that the job got over, inside a warning, or
 # inside source code that was only echoed.
@@ -19,12 +18,12 @@ class Pattern(NamedTuple):
     excepts: tuple[str, ...] = ()  # a line that matches one of these does not count
     once: bool = False  # stop at the first line; much quicker where the count is of no use
     keeps_text: bool = False  # the text around a match goes into `Scan.texts`
-    # Given the regex and a match's captures, tells matches of different causes apart. Only so
-    # many different captures are kept, but always one for each cause.
-    cause_of: Callable[[str, Captures], Hashable] | None = None
+    # Given the regex and a match's captures, tells matches of different causes apart and, if the
+    # last argument is true, of different subjects. One match is always kept for each cause.
+    cause_of: Callable[[str, Captures, bool], Hashable] | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Line:
     """A cleaned line of a log, masked and cut to a readable length."""
 
@@ -34,7 +33,7 @@ class Line:
     position: int  # orders lines across all sources
 
 
-@frozen
+@dataclass(frozen=True)
 class Hit:
     """The lines on which a pattern matched with these captures."""
 
@@ -48,7 +47,7 @@ class Hit:
     is_last_error: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Scan:
     hits: Mapping[Pattern, tuple[Hit, ...]]  # of those that matched, in order of position
     suspects: tuple[Line, ...]  # the lines most likely to matter, for when nothing is recognised

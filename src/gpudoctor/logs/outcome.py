@@ -8,10 +8,10 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 
+from .chunk import Chunk
 from .excerpts import Excerpt, Span
-from .expressions import compiled
 from .model import Pattern, Standing
-from .sheet import Sheet
+from .patterns.expressions import compiled
 
 _MOST_BOUNDARIES = 10_000
 
@@ -123,13 +123,13 @@ class Outcome:
         self._runs: deque[int] = deque([-1], _MOST_BOUNDARIES)
         self._processes: deque[int] = deque([-1], _MOST_BOUNDARIES)
 
-    def read(self, sheet: Sheet, possible: Collection[Pattern], last_hit: int) -> None:
-        """`possible` holds the signs whose anchors are on this sheet."""
+    def read(self, chunk: Chunk, possible: Collection[Pattern], last_hit: int) -> None:
+        """`possible` holds the signs whose anchors are on this chunk."""
         self._latest = max(self._latest, last_hit)
         signs = [sign for sign in SIGNS if sign in possible]
         if not any(map(self._matters, signs)):
             return
-        rows = {sign: sorted(_rows(sheet, sign)) for sign in signs}
+        rows = {sign: sorted(_rows(chunk, sign)) for sign in signs}
         progress, done = rows.pop(_PROGRESS, []), 0
         events = sorted(
             ((i, sign) for sign in rows for i in rows[sign]), key=lambda event: event[0]
@@ -137,14 +137,14 @@ class Outcome:
         for index, sign in events:
             # A row that shows a bar and then an error made its progress first.
             done, before = bisect_right(progress, index), done
-            self._note_progress(sheet, progress[before:done])
-            self._note(sign, sheet.position_of(index))
-        self._note_progress(sheet, progress[done:])
+            self._note_progress(chunk, progress[before:done])
+            self._note(sign, chunk.position_of(index))
+        self._note_progress(chunk, progress[done:])
         last = {sign: indexes[-1] for sign, indexes in rows.items() if indexes}
         if _CRASH in last:
-            self._crash = _excerpt(sheet, last[_CRASH], _CRASH)
+            self._crash = _excerpt(chunk, last[_CRASH], _CRASH)
         if _REPORTED_ERROR in last:
-            self._error = _excerpt(sheet, last[_REPORTED_ERROR], _REPORTED_ERROR)
+            self._error = _excerpt(chunk, last[_REPORTED_ERROR], _REPORTED_ERROR)
 
     @property
     def _is_down(self) -> bool:
@@ -163,10 +163,10 @@ class Outcome:
             return can_count and self._finished <= self._latest
         return (self._runs if sign is _NEW_RUN else self._processes)[-1] <= self._latest
 
-    def _note_progress(self, sheet: Sheet, indexes: list[int]) -> None:
+    def _note_progress(self, chunk: Chunk, indexes: list[int]) -> None:
         for index in reversed(indexes):
-            if not (self._is_down and re.search(_UNFINISHED_BAR, sheet.bodies[index])):
-                self._progress = sheet.position_of(index)
+            if not (self._is_down and re.search(_UNFINISHED_BAR, chunk.bodies[index])):
+                self._progress = chunk.position_of(index)
                 self._went_on = self._went_on if self._is_down else self._progress
                 return
 
@@ -221,15 +221,15 @@ def _later_parts(boundaries: Sequence[int], positions: Iterable[int]) -> dict[in
     return {position: later[part] for position, part in parts.items()}
 
 
-def _rows(sheet: Sheet, sign: Pattern) -> list[int]:
+def _rows(chunk: Chunk, sign: Pattern) -> list[int]:
     found = []
-    for indexes, row, (span, *_) in sheet.matching(sign.regex):
+    for indexes, row, (span, *_) in chunk.matching(sign.regex):
         if sign is _NEW_PROCESS:
-            found += [i for i in indexes if _is_new_process(sheet, i)]
+            found += [i for i in indexes if _is_new_process(chunk, i)]
         elif sign in (_CRASH, _REPORTED_ERROR):
             is_own = not compiled(f"{_RELAYED}|{_LOGGED}").search(row)
             if is_own and standing_of(row, span) == "error":
-                found += [index for index in indexes if index not in sheet.in_warnings]
+                found += [index for index in indexes if index not in chunk.in_warnings]
         elif sign is _NEW_RUN or not (
             compiled(_NOT_SUCCESS).search(row) or standing_of(row, span) == "source"
         ):
@@ -237,12 +237,12 @@ def _rows(sheet: Sheet, sign: Pattern) -> list[int]:
     return found
 
 
-def _is_new_process(sheet: Sheet, index: int) -> bool:
+def _is_new_process(chunk: Chunk, index: int) -> bool:
     """Not a chained exception, nor another rank of the same job."""
-    return not re.search(_SAME_FAILURE, b" ".join(sheet.rows[max(0, index - 2) : index + 1]))
+    return not re.search(_SAME_FAILURE, b" ".join(chunk.rows[max(0, index - 2) : index + 1]))
 
 
-def _excerpt(sheet: Sheet, index: int, sign: Pattern) -> Excerpt:
-    row = sheet.bodies[index]
+def _excerpt(chunk: Chunk, index: int, sign: Pattern) -> Excerpt:
+    row = chunk.bodies[index]
     start = compiled(sign.regex).search(row).start()
-    return sheet.excerpt(index, [row], (start, start))
+    return chunk.excerpt(index, [row], (start, start))

@@ -1,31 +1,31 @@
-"""Runs the patterns that the sieve lets through on one source, and keeps what each has found."""
+"""Runs on one source the patterns that the prefilter lets through, and keeps what they find."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from .chunk import Chunk
 from .matcher import Found, Matcher, Occurrence
 from .model import Hit, Pattern
 from .outcome import Outcome
-from .sheet import Sheet
-from .sieve import Candidates
+from .prefilter import Candidates
 
 
 class Search:
-    def __init__(self, clans: Mapping[Pattern, Sequence[Pattern]]) -> None:
-        self._clans = clans
+    def __init__(self, groups: Mapping[Pattern, Sequence[Pattern]]) -> None:
+        self._groups = groups
         self._matchers: dict[Pattern, Matcher] = {}
         self.last_position = -1  # of a match that is counted
 
-    def read(self, sheet: Sheet, candidates: Candidates) -> Iterator[Matcher]:
-        """Yields the matchers that found something on this sheet."""
+    def read(self, chunk: Chunk, candidates: Candidates) -> Iterator[Matcher]:
+        """Yields the matchers that found something on this chunk."""
         for pattern, literals in candidates.items():
-            members = self._clans.get(pattern)
-            if members and not self._matcher(pattern).may_occur(sheet, literals):
+            members = self._groups.get(pattern)
+            if members and not self._matcher(pattern).may_occur(chunk, literals):
                 continue
             for matcher in map(self._matcher, members or [pattern]):
                 before = matcher.last_position
                 if not matcher.finished:
-                    matcher.search(sheet, literals)
+                    matcher.search(chunk, literals)
                 if matcher.last_position > before:
                     if not matcher.pattern.once:
                         self.last_position = max(self.last_position, matcher.last_position)

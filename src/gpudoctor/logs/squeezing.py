@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
-from .anchors import lower
-from .clean import CONTROLS
+from .cleaning import CONTROLS
+from .patterns.anchors import lower
 
 _LOWER = bytes(range(256)).lower()
 _DROPPED = b" \t\r\n'\"`" + CONTROLS.replace(b"\0", b"")

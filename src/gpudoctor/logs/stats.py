@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ..frozen import frozen
-from .clean import clean_line
+from .chunk import Chunk
+from .cleaning import clean_line
 from .excerpts import LONGEST_EVIDENCE, Excerpt
-from .sheet import Sheet
 
 MOST_SHAPES = 20_000
 _HEAD = 160  # a message is named by this much of its start
@@ -27,7 +26,7 @@ _OPENER = re.compile(r"\[[A-Za-z][\w-]+\]|[a-z]{3,12} |:\d:")
 _NO_DIGITS = str.maketrans("123456789", "0" * 9)
 
 
-@frozen
+@dataclass(frozen=True)
 class Shape:
     name: str  # a function's, or the start of a message with "…" for its values
     count: int  # of messages; a line that two threads wrote holds two
@@ -36,7 +35,7 @@ class Shape:
     exact: bool  # false if some of them may have been lost among too many other shapes
 
 
-@frozen
+@dataclass(frozen=True)
 class Summary:
     lines: int
     bytes: int  # unpacked, as UTF-8
@@ -61,10 +60,10 @@ class Tally:
         self._entries: dict[str, _Entry] = {}
         self._missed = 0
 
-    def read(self, sheet: Sheet) -> None:
-        self._lines += sheet.page.lines
-        self._bytes += sheet.page.size
-        rows = sheet.bare.split("\n")[sheet.own.start + sheet.page.resumes : sheet.own.stop]
+    def read(self, chunk: Chunk) -> None:
+        self._lines += chunk.raw.lines
+        self._bytes += chunk.raw.size
+        rows = chunk.bare.split("\n")[chunk.own.start + chunk.raw.resumes : chunk.own.stop]
         shapes: dict[str, str] = {}
         messages = _untangled(rows)
         places: dict[str, int] = {}
@@ -78,8 +77,8 @@ class Tally:
                 name = shapes.get(key) or shapes.setdefault(key, _shape_of(head))
             entry = self._entries.get(name)
             if entry is None:
-                places = places or _places(messages, sheet.own.start + sheet.page.resumes)
-                row = sheet.excerpt(places[message], [sheet.bodies[places[message]]], (0, 0))
+                places = places or _places(messages, chunk.own.start + chunk.raw.resumes)
+                row = chunk.excerpt(places[message], [chunk.bodies[places[message]]], (0, 0))
                 entry = self._entries[name] = _Entry(message[:LONGEST_EVIDENCE], row, self._missed)
             entry.count += count
             entry.bytes += count * (len(message) + 1)

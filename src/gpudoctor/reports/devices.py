@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..findings import Device
+from ..model import Device
 
 
 def physical_devices(devices: Iterable[Device]) -> list[list[Device]]:

@@ -1,9 +1,9 @@
 """Lines to put in a Dockerfile above the doctor's own step: the first fix of each root cause."""
 
-from ..findings import Report
-from ..image_fixes import for_image
+from ..fixes.dockerfile import for_image
+from ..fixes.safety import guarded, judge
+from ..model import Report
 from .plain import heading, printable, quote, verdict
-from .safety import guarded, judge
 from .script import comment
 
 

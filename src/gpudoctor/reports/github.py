@@ -1,6 +1,6 @@
 """GitHub Actions annotations. Users' text is only ever inside a command, where it is escaped."""
 
-from ..findings import Finding, Report
+from ..model import Finding, Report
 from .plain import details, heading, printable, quote, verdict
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "notice"}

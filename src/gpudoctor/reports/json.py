@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from ..findings import Report
+from ..model import Report
 
 
 def render(report: Report) -> str:

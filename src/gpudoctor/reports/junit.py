@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..findings import Report
+from ..model import Report
 from .plain import details, heading, printable, quote, verdict
 
 

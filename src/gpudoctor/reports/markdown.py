@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..anonymity import StandIns, named_in, own_identity
-from ..findings import Finding, Report
-from ..masking import map_texts
+from ..model import Finding, Report
 from ..packs import Packs
+from ..privacy.names import StandIns, named_in, own_identity
+from ..privacy.secrets import map_texts
 from .devices import describe, physical_devices
 from .plain import goals_line, heading, plural, printable, quote, suspects_heading, verdict
 

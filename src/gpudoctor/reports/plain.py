@@ -1,6 +1,6 @@
 """Wording that the formats share, and keeping users' text inert."""
 
-from ..findings import SEVERITIES, Evidence, Finding, Report
+from ..model import SEVERITIES, Evidence, Finding, Report
 
 
 def printable(text: str, keep: str = "") -> str:

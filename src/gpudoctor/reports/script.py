@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..findings import Finding, Report
+from ..fixes.safety import guarded, judge
+from ..model import Finding, Report
 from .plain import heading, printable, quote, verdict
-from .safety import guarded, judge
 
 _HEADERS = {
     "bash": """\

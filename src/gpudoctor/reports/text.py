@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from ..findings import Finding, Fix, Report, Stats
+from ..model import Finding, Fix, Report, Stats
 from . import plain
 from .devices import describe, physical_devices
 from .plain import goals_line, plural, printable, quote, verdict

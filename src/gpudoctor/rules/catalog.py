@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..errors import InputError
-from ..findings import Skipped
+from ..model import Skipped
 from ..packs import Packs
 from .compiled import Compiled, Rules, Search
 from .index import RuleFolder
@@ -97,3 +97,7 @@ class Catalog:
                 raise InputError(unknown_name("goal", name, list(self.goals)))
             found += [need for need in self.goals[name].needs if need not in found]
         return tuple(found)
+
+
+def load_catalog(folders: Iterable[str | os.PathLike[str]] = ()) -> Catalog:
+    return Catalog(Packs(), [os.fspath(folder) for folder in folders])

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ..findings import Evidence, Fix, Severity
 from ..logs.model import Standing
+from ..model import Evidence, Fix, Severity
 from .model import Rule
 from .values import Values
 

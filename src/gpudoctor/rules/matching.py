@@ -1,12 +1,13 @@
 """From the hits in a log to the rules that they bear out."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ..errors import Unknown
-from ..findings import Evidence, Value, at_most_a_warning
 from ..logs.model import Captures, Hit, Pattern, Scan
+from ..model import Evidence, Value, at_most_a_warning
 from .catalog import Catalog
 from .draft import Draft
 from .model import Rule
@@ -18,11 +19,16 @@ _QUOTES = r"(?-i:\b(SKIPPED|XFAIL)\b|::\S+ PASSED\b|^except [\w.(, )]+:$)"
 
 # The pack declares this variable; its signs mark the output of tools that checks can read.
 PASTED = "pasted_output"
-_MOST_SUBJECTS = 500
 
 
-def patterns(catalog: Catalog) -> list[Pattern]:
+def patterns(catalog: Catalog) -> Sequence[Pattern]:
     """Everything to look for in one pass."""
+    return _patterns(catalog, len(catalog.searches()))
+
+
+@lru_cache(2)
+def _patterns(catalog: Catalog, _searches: int) -> Sequence[Pattern]:
+    """The count is part of the cache's key, since a catalog grows when packages ship rules."""
     cause_of = _Causes(catalog).cause_of
     # Only a signature's matches are counted; for the rest, the first line is enough.
     found = [
@@ -38,7 +44,7 @@ def patterns(catalog: Catalog) -> list[Pattern]:
         for p in found
         if p.regex in signs
     ]
-    return list(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found))
 
 
 class _Causes:
@@ -47,22 +53,18 @@ class _Causes:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._rules: dict[str, list[Rule]] = {}
-        self._subjects: set[str] = set()
 
-    def cause_of(self, regex: str, captures: Captures) -> Hashable:
+    def cause_of(self, regex: str, captures: Captures, by_subject: bool) -> Hashable:
         if regex not in self._rules:
             ids = (id for each, _, id, _ in self._catalog.searches() if id and each == regex)
             rules = (self._catalog.rules[id] for id in ids)
             self._rules[regex] = [rule for rule in rules if rule.when or rule.subject]
-        return tuple(self._verdict(rule, captures) for rule in self._rules[regex])
+        return tuple(self._verdict(rule, captures, by_subject) for rule in self._rules[regex])
 
-    def _verdict(self, rule: Rule, captures: Captures) -> Hashable:
+    def _verdict(self, rule: Rule, captures: Captures, by_subject: bool) -> Hashable:
         values = Values(self._catalog, captures=captures)
         conditions = tuple(values._decide({name: rule.when[name]}) for name in rule.when)
-        subject = "" if False in conditions else _subject(rule, values)
-        if len(self._subjects) < _MOST_SUBJECTS:
-            self._subjects.add(subject)
-        return conditions, subject if subject in self._subjects else ""
+        return conditions, _subject(rule, values) if by_subject and False not in conditions else ""
 
 
 def _subject(rule: Rule, values: Values) -> str:
@@ -176,8 +178,8 @@ def _without_fallbacks(drafts: list[Draft]) -> list[Draft]:
 
 def match_text(catalog: Catalog, text: str) -> LogMatches:
     """Match a short text, such as a tool's output. Whatever it holds, it is not refused."""
-    from ..logs.scan import scan
-    from ..logs.sources import text_source
+    from ..logs.scanner import scan
+    from ..logs.sources.source import text_source
 
     readable = "".join(c if c.isprintable() or c in "\n\t\x1b" else " " for c in text)
     return LogMatches(catalog, scan([text_source(f"{readable}\n.")], patterns(catalog)))

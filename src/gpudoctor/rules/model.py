@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..findings import Severity
+from ..model import Severity
 
 Conditions = Mapping[str, Sequence[str]]
 Table = dict[str, Any]

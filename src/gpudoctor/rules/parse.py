@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from ..errors import InputError
-from ..findings import SEVERITIES
-from ..logs.anchors import anchors_of
+from ..logs.patterns.anchors import anchors_of
+from ..model import SEVERITIES
 from .compiled import Compiled, Search
 from .model import KIND_RANK, Table
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..findings import Evidence
-from ..logs.clean import clean_line
+from ..logs.cleaning import clean_line
+from ..model import Evidence
 from .catalog import Catalog
 from .draft import Draft
 from .model import Rule

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from ..findings import SEVERITIES
+from ..model import SEVERITIES
 from .draft import Draft
 from .model import KIND_RANK
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from ..errors import Unknown
-from ..findings import Value
+from ..model import Value
 
 Lookup = Callable[[str], Value | None]
 

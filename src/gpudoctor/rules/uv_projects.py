@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from ..findings import Fix
+from ..model import Fix
 from .template import AND_THEN
 from .values import Values
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..errors import describe
-from ..findings import Skipped, Value, as_value
+from ..model import Skipped, Value, as_value
 from ..packs import Hook
 from .catalog import Catalog
 from .model import Conditions

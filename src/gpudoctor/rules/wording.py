@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import Unknown, describe
-from ..findings import Finding, Fix, InspectedSystem, Skipped
+from ..model import Finding, Fix, InspectedSystem, Skipped
 from .draft import Draft
 from .model import FixTemplate
 from .template import outline, without_sudo

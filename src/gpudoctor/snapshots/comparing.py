@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..errors import InputError
-from ..frozen import frozen
 from ..rules.catalog import Catalog
 from .file import read_document, snapshot_in
 from .model import Summary
@@ -15,7 +15,7 @@ from .summary import SECTIONS, summarise
 REPLAY_ALL_UP_TO = 16
 
 
-@frozen
+@dataclass(frozen=True)
 class Difference:
     section: str
     name: str
@@ -23,14 +23,14 @@ class Difference:
     here: str | None
 
 
-@frozen
+@dataclass(frozen=True)
 class Group:
     members: tuple[str, ...]
     differences: tuple[Difference, ...]  # from the first group; those that matter most first
     errors: tuple[str, ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class Comparison:
     groups: tuple[Group, ...]
     unreadable: tuple[str, ...]

@@ -12,8 +12,8 @@ from typing import Any
 from ..errors import InputError, Unknown
 from ..host.base import Question
 from ..host.files import decode
-from ..options import Options
-from ..pipes import open_in_time
+from ..logs.sources.pipes import open_in_time
+from ..model import Options
 from .model import Snapshot, Summary
 from .shapes import checked_answer, checked_fields
 

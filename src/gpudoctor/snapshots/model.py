@@ -1,14 +1,13 @@
 """A snapshot: the answers that a host gave, and the options that it was asked with."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import Unknown
-from ..frozen import frozen
 from ..host.base import Host, Question
 from ..host.records import Extractor
-from ..options import Options
+from ..model import Options
 from .shapes import is_summary_of
 
 NOT_RECORDED = "not recorded in the snapshot"
@@ -18,7 +17,7 @@ _NAMED_FILE = ("shell", "extract")
 Summary = dict[str, dict[str, str]]
 
 
-@frozen
+@dataclass(frozen=True)
 class Snapshot:
     options: Options
     answers: Mapping[Question, Any]  # JSON data, or an Unknown

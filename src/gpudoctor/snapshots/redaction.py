@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..anonymity import Identity, StandIns, has_word, literals_of
 from ..errors import Unknown
 from ..host.base import Question
-from ..masking import looks_secret, map_texts, mask
 from ..packs import Packs
+from ..privacy.names import Identity, StandIns, has_word, literals_of
+from ..privacy.secrets import looks_secret, map_texts, mask
 
 _ARGUMENTS = re.compile(r"(<process_name>[ \t]*[^\s<]*)(?s:.{0,8192}?)(?=</process_name>)")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ..checking import check_host
+from ..engine.checking import check_host
+from ..engine.inspection import Inspection
+from ..engine.package_requirements import INSTALLED
+from ..engine.package_rules import adopt
 from ..errors import InputError
-from ..examination import Examination
-from ..expectations import INSTALLED
 from ..rules.catalog import Catalog
-from ..shipped import adopt
 from .model import Snapshot, Summary
 
 # In the order of their weight.
@@ -39,12 +39,12 @@ def summarise(catalog: Catalog, snapshot: Snapshot) -> Summary:
         tally = Counter(d.kernel for d in report.devices if f"{d.name} ({d.api})" == name)
         summary["device"][name] = ", ".join(f"{n} {end}" for end, n in sorted(tally.items()))
     summary["area"] = {status.title: status.text for status in report.statuses}
-    examination = Examination(catalog, host, options)
+    inspection = Inspection(catalog, host, options)
     for name in sorted(
         {hook.function.__name__ for hook in catalog.packs.hooks("variable")} - {INSTALLED}
     ):
         with suppress(InputError):
-            if (value := examination.value(name)) is not None:
+            if (value := inspection.value(name)) is not None:
                 summary["value"][name] = value if isinstance(value, str) else " ".join(value)
     summary["variable"] = {
         question[1]: answer

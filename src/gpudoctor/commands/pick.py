@@ -1,0 +1,81 @@
+"""`gpudoctor pick`: the packs' answers for a machine, as text or JSON."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import date
+
+from ..engine.inspection import Inspection
+from ..errors import InputError
+from ..host.base import Host
+from ..model import Choice, Options, Wanted
+from ..privacy.secrets import masked
+from ..reports.plain import plural, printable
+from ..rules.catalog import Catalog
+
+_INDENT = " " * 9
+
+
+def pick(catalog: Catalog, host: Host, options: Options, names: Iterable[str]) -> list[Choice]:
+    pickers = {name: h for h in catalog.packs.hooks("picker") for name in h.mark.title.split()}
+    hooks = {}
+    for name in names:
+        hook = pickers.get(re.sub(r"[-_.]+", "-", name).lower())
+        if hook is None:
+            from ..rules.parse import unknown_name
+
+            known = {hook.mark.title.split()[0] for hook in pickers.values()}
+            raise InputError(unknown_name("package", name, list(known)))
+        hooks[hook.mark.title.split()[0]] = hook
+    facts = Inspection(catalog, host, options).facts
+    facts.give(Wanted(tuple(hooks)))
+    choices = []
+    for name, hook in hooks.items():
+        if (choice := facts.call(hook)) is None:
+            crash = next((skip for skip in facts.skipped if skip.crashed), None)
+            if crash or not facts.skipped:
+                raise RuntimeError(f"{crash.check}: {crash.reason}" if crash else "no answer")
+            raise InputError(f"too little is known to pick {name}: {facts.skipped[-1].reason}")
+        choices.append(choice)
+    return masked(choices)
+
+
+def as_json(choices: Sequence[Choice]) -> str:
+    return json.dumps({"schema": 1, "picks": [asdict(c) for c in choices]}, indent=2) + "\n"
+
+
+def as_text(choices: Sequence[Choice], today: date) -> str:
+    lines = [line for choice in choices for line in (*_lines(choice), "")]
+    as_of = min(choice.as_of for choice in choices)
+    year, month = map(int, as_of.split("-")[:2])
+    months = 12 * (today.year - year) + today.month - month
+    age = f", {plural(months, 'month')} ago" if months > 0 else ""
+    caveat = "No index was asked, so newer builds may exist, and a file named here may not."
+    lines += textwrap.wrap(f"This is from data of {as_of}{age}. {caveat}", 80)
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _lines(choice: Choice) -> Iterator[str]:
+    yield f"{choice.package}: {choice.build or 'no build suits this machine'}"
+    yield from _field("Why", choice.why)
+    if choice.wheel:
+        yield from _field("Wheel", choice.wheel)
+    for route in choice.routes:
+        texts = [f"# {route.remark}"] * bool(route.remark) + list(route.commands)
+        for number, text in enumerate(texts):
+            yield (_INDENT if number else f"  {route.tool}".ljust(len(_INDENT))) + text
+    for note in choice.notes:
+        yield from _field("Note", note)
+
+
+def _field(label: str, text: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        80,
+        initial_indent=f"  {label}".ljust(len(_INDENT)),
+        subsequent_indent=_INDENT,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

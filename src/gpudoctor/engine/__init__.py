@@ -1,0 +1,1 @@
+"""From a machine or a scanned log, through probes, checks and rules, to a report."""

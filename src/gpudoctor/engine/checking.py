@@ -1,0 +1,83 @@
+"""`gpudoctor check`: from a host to a report."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from ..host.base import Host
+from ..model import Device, Options, Report, Status
+from ..privacy.secrets import masked
+from ..rules.catalog import Catalog
+from ..rules.ranking import rank
+from ..rules.selection import Selection
+from ..rules.values import Values
+from ..rules.wording import word
+from .inspection import Inspection
+from .package_requirements import unmet
+
+
+def check_host(
+    catalog: Catalog,
+    host: Host,
+    options: Options,
+    only: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    strict: bool = False,
+) -> Report:
+    selection = Selection(catalog, only, ignore)
+    asked = options.goals
+    inspection = Inspection(catalog, host, replace(options, goals=catalog.with_needs(asked)))
+    checks, lines, device_lists = (
+        [hook for hook in catalog.packs.hooks(role) if not selection.ignores_area(hook.area)]
+        for role in ("check", "status", "devices")
+    )
+    inspection.facts.start([*checks, *lines, *device_lists])
+    values = Values(catalog, machine=inspection.value)
+    drafts = [*inspection.drafts(checks, values), *unmet(catalog, inspection, values)]
+    moot = inspection.gather(catalog.packs.hooks("supersedes"), str)
+    shown = (
+        draft
+        for draft in drafts
+        if selection.shows(draft.rule.id)
+        or (draft.stands_for and only and selection.shows(draft.stands_for))
+        if not any(fnmatchcase(draft.rule.id, pattern) for pattern in moot)
+    )
+    findings = tuple(map(word, rank(shown)))
+    if options.pid is not None:
+        from ..fixes.services import for_process
+
+        findings = tuple(for_process(finding, host) for finding in findings)
+    in_image = options.build and inspection.value("platform") in ("container", None)
+    if in_image:
+        from ..fixes.dockerfile import for_image
+
+        findings = tuple(map(for_image, findings))
+    statuses = tuple(
+        Status(hook.area, hook.mark.title, str(text))
+        for hook in sorted(lines, key=lambda hook: hook.mark.order)
+        if selection.shows_area(hook.area) and (text := inspection.facts.call(hook, quiet=True))
+    )
+    if unasked := [name for name in catalog.expectations if not inspection.goals.asks(name)]:
+        hint = f"not checked: {', '.join(unasked)} (name one with --for)"
+        statuses += (Status("shipped", "Shipped rules", hint),) if not only else ()
+    devices = tuple(inspection.gather(device_lists, Device))
+    skipped = [
+        skip
+        for skip in inspection.facts.skipped
+        if skip.crashed or selection.shows_area(skip.check.partition(".")[0])
+    ]
+    report = Report(
+        command="check",
+        findings=findings,
+        goals=tuple(dict.fromkeys(asked)) or inspection.named_goals,
+        goals_inferred=not asked,
+        skipped=tuple(dict.fromkeys([*catalog.packs.failures, *skipped])),
+        devices=devices,
+        statuses=statuses,
+        strict=strict,
+    )
+    if not in_image and inspection.value("os") == "windows":
+        from ..fixes.powershell import in_powershell
+
+        report = in_powershell(report)
+    return masked(report)

@@ -1,0 +1,128 @@
+"""`gpudoctor explain`: from a scanned log, and what the machine says, to a report."""
+
+from dataclasses import replace
+
+from ..host.base import Host
+from ..logs.model import Scan
+from ..model import Evidence, Options, Report, Value, at_most_a_warning
+from ..rules.catalog import Catalog
+from ..rules.draft import Draft
+from ..rules.matching import PASTED, LogMatches, match_text
+from ..rules.model import Rule
+from ..rules.phrases import partial_matches
+from ..rules.ranking import explains, rank
+from ..rules.values import Values, nothing
+from ..rules.wording import word
+from .facts import Pasted
+from .inspection import Inspection
+
+
+def explain_scan(catalog: Catalog, scan: Scan, host: Host | None, options: Options) -> Report:
+    log = LogMatches(catalog, scan)
+    pasted = Inspection(catalog, Pasted(scan.text), options) if log.value(PASTED) else None
+
+    def from_log(name: str) -> Value | None:
+        value = log.value(name)
+        return pasted.value(name) if value is None and pasted else value
+
+    def match(values: Values) -> list[Draft]:
+        phrases = (d for text in scan.texts for d in partial_matches(catalog, text, values))
+        return log.drafts(values) or list(phrases)
+
+    values = Values(catalog, from_log)
+    drafts = match(values)
+    notes: list[str] = []
+    attempted = replace(options, goals=log.goals() or options.goals, explaining=True)
+    machine = Inspection(catalog, host, attempted) if host and drafts else None
+    if machine and (difference := _difference(catalog, values, machine)):
+        notes.append(f"The log is from another machine ({difference}), so this one is left out.")
+    elif machine:
+        values = Values(catalog, from_log, machine.value)
+        # If this machine rules out every match, it has changed since, or the log is not its own.
+        drafts = _joined(catalog, machine, match(values), values) or drafts
+    if pasted:
+        found = pasted.drafts(catalog.packs.hooks("check"), values)
+        drafts += [draft for draft in found if not any(d.rule is draft.rule for d in drafts)]
+    ranked = rank(drafts)
+    crashes = [s for look in (machine, pasted) if look for s in look.facts.skipped if s.crashed]
+    report = Report(
+        command="explain",
+        findings=tuple(map(word, ranked)),
+        skipped=tuple(dict.fromkeys([*catalog.packs.failures, *crashes])),
+        suspects=_unexplained(scan, ranked),
+        notes=tuple(notes),
+    )
+    return _for_its_shell(report, values)
+
+
+def explain_rules(
+    catalog: Catalog, rules: list[Rule], host: Host | None, options: Options
+) -> Report:
+    """Describe rules that were named by their ids, with the fixes for this machine."""
+    values = Values(catalog, machine=Inspection(catalog, host, options).value if host else nothing)
+    findings = tuple(word(Draft(rule, values, rule.severity, [])) for rule in rules)
+    report = Report(command="explain", findings=findings, skipped=tuple(catalog.packs.failures))
+    return _for_its_shell(report, values)
+
+
+def recognises(catalog: Catalog, text: str) -> bool:
+    return bool(match_text(catalog, text).drafts(Values(catalog)))
+
+
+def _unexplained(scan: Scan, ranked: list[Draft]) -> tuple[Evidence, ...]:
+    """The error that ended each log and, if no finding accounts for a failure, other errors too."""
+    causes = [draft for draft in ranked if draft.rule.kind not in ("wrapper", "noise")]
+    survived = all(draft.standing != "error" for draft in causes) and scan.last_errors
+    lines = (*scan.last_errors, *(scan.suspects if survived or not causes else ()))
+    texts = {seen.text for draft in ranked for seen in draft.evidence}
+    positions = {position for draft in ranked for position in draft.positions}
+    unexplained = {
+        line.text: line
+        for line in lines[::-1]
+        if line.position not in positions and not any(line.text in text for text in texts)
+    }
+    ordered = sorted(unexplained.values(), key=lambda line: line.position)
+    return tuple(Evidence(line.text, line.source, line.number) for line in ordered)
+
+
+def _for_its_shell(report: Report, values: Values) -> Report:
+    if not report.findings or values.known("os") != "windows":
+        return report
+    from ..fixes.powershell import in_powershell
+
+    return in_powershell(report)
+
+
+def _difference(catalog: Catalog, log: Values, machine: Inspection) -> str | None:
+    for name, variable in catalog.variables.items():
+        if variable.identifies and (there := log.known(name)):
+            here = machine.value(name)
+            if isinstance(here, str) and here.lower() != there.lower():
+                return f"its {name.replace('_', ' ')} is {there}, not {here}"
+    return None
+
+
+def _joined(
+    catalog: Catalog, machine: Inspection, drafts: list[Draft], values: Values
+) -> list[Draft]:
+    """Add what the checks find, where it confirms or explains something in the log."""
+    if all(draft.rule.kind in ("noise", "user-code") for draft in drafts):
+        return drafts
+    causes = []
+    for found in machine.drafts(catalog.packs.hooks("check"), values):
+        same = [
+            draft
+            for draft in drafts
+            if draft.rule is found.rule and draft.subject in ("", found.subject)
+        ]
+        for draft in same[:1]:
+            draft.certain = True
+            draft.values = found.values._with(draft.values._captures)
+            draft.evidence += found.evidence
+            draft.fixes = found.fixes
+        symptoms = [d for d in drafts if d.rule.kind != "wrapper" and explains(found, d)]
+        if not same and symptoms and found.severity != "info":
+            if all(draft.standing != "error" for draft in symptoms):
+                found.severity = at_most_a_warning(found.severity)
+            causes.append(found)
+    return drafts + causes

@@ -1,0 +1,1 @@
+"""What the scanner works out about a regular expression."""

@@ -1,0 +1,1 @@
+"""From a file, pipe or argument to blocks of text."""

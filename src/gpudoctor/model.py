@@ -1,0 +1,237 @@
+"""The public records: what the user asks for, what checks report, and what reports hold."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+def at_most_a_warning(severity: Severity) -> Severity:
+    return "warning" if severity == "error" else severity
+
+
+# A tuple is several words, each quoted on its own in a command.
+Value = str | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    text: str
+    source: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One way out. The commands are ready for the shell: whoever builds them quotes them."""
+
+    summary: str
+    commands: tuple[str, ...] = ()
+    verify: str | None = None
+    dockerfile: tuple[str, ...] = ()  # the same as lines of a Dockerfile
+
+
+class Problem:
+    """A check's claim that a rule applies. Further keywords are values for the rule's text.
+
+    `log` is an error text to put through the catalog's signatures; a rule that matches it takes
+    this one's place. `fixes` come before the rule's own.
+    """
+
+    def __init__(
+        self,
+        rule: str,
+        /,
+        *evidence: Evidence,
+        subject: str = "",
+        severity: Severity | None = None,
+        certain: bool = True,
+        log: str | None = None,
+        fixes: Iterable[Fix] = (),
+        **values: object,
+    ) -> None:
+        if severity not in (None, *SEVERITIES):
+            raise ValueError(f"severity must be error, warning or info, not {severity!r}")
+        if not all(isinstance(seen, Evidence) for seen in evidence):
+            raise TypeError("what follows the rule's id must be Evidence")
+        self.rule = rule
+        self.evidence = evidence
+        self.subject = subject
+        self.severity = severity
+        self.certain = certain
+        self.log = log
+        self.fixes = tuple(fixes)
+        self.values: Mapping[str, Value] = {
+            name: as_value(value) for name, value in values.items() if value is not None
+        }
+
+    def __repr__(self) -> str:
+        return f"Problem({self.rule!r}, subject={self.subject!r}, **{self.values!r})"
+
+
+def as_value(value: object) -> Value:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if type(value) in (tuple, list):
+        assert isinstance(value, Iterable)
+        return tuple(map(str, value))
+    return str(value)
+
+
+@dataclass(frozen=True)
+class InspectedSystem:
+    os: str
+    platform: str | None  # None for a mounted file system
+    package_manager: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    id: str
+    severity: Severity
+    kind: str
+    title: str
+    cause: str
+    evidence: tuple[Evidence, ...] = ()
+    fixes: tuple[Fix, ...] = ()
+    links: tuple[str, ...] = ()
+    subject: str = ""
+    count: int = 1
+    symptoms: tuple[str, ...] = ()
+    certain: bool = True
+    confirm: str | None = None
+    supplier: str | None = None  # who brought the rule, when it is not built in
+    drain: bool = False  # the node itself is at fault, and should take no more jobs
+    shipped: bool = False  # the rule came with inspected software, so its commands are not trusted
+    system: InspectedSystem | None = None  # None when the doctor did not see the one at fault
+
+
+@dataclass(frozen=True)
+class Device:
+    """A device as one API sees it."""
+
+    api: str
+    name: str
+    kind: Literal["gpu", "cpu"]
+    kernel: Literal["passed", "failed", "busy", "skipped"]
+    pci: str | None = None
+    uuid: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    check: str
+    reason: str
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Status:
+    """An area's line in the text report."""
+
+    area: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Shape:
+    text: str
+    count: int
+    exact: bool = True  # else the count is a lower bound
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What fills a log, and the debug switch behind it."""
+
+    lines: int
+    bytes: int
+    shapes: tuple[Shape, ...]
+    switch: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    command: Literal["check", "explain"]
+    findings: tuple[Finding, ...] = ()
+    goals: tuple[str, ...] = ()
+    goals_inferred: bool = False
+    skipped: tuple[Skipped, ...] = ()
+    devices: tuple[Device, ...] = ()
+    statuses: tuple[Status, ...] = ()
+    suspects: tuple[Evidence, ...] = ()  # the log's errors that no finding shows
+    notes: tuple[str, ...] = ()
+    stats: Stats | None = None
+    strict: bool = False
+    shell: Literal["bash", "powershell"] = "bash"  # for which the fixes are written
+
+    def fails(self, finding: Finding) -> bool:
+        return finding.severity == "error" or (self.strict and finding.severity == "warning")
+
+    @property
+    def exit_code(self) -> int:
+        crashed = any(skip.crashed for skip in self.skipped)
+        if self.command == "explain":
+            recognised = any(finding.kind != "wrapper" for finding in self.findings)
+            return 0 if recognised else 3 if crashed else 1
+        return 1 if any(map(self.fails, self.findings)) else 3 if crashed else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The switches that probes and checks may depend on. Paths are the inspected machine's."""
+
+    goals: tuple[str, ...] = ()  # those asked for, with the goals that they need
+    build: bool = False
+    python: str | None = None
+    project: str | None = None
+    no_kernel: bool = False
+    deep: bool = False
+    explaining: bool = False  # a log has shown the failure, so no test has to provoke it
+    pid: int | None = None  # look as this process does
+    with_files: tuple[str, ...] = ()  # as if these were installed; they are `Host.shell()`'s
+    expect_gpus: int | None = None
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What has to work. A goal that was only inferred never demands hardware or build tools."""
+
+    asked: frozenset[str] = frozenset()
+    inferred: frozenset[str] = frozenset()
+
+    def asks(self, *goals: str) -> bool:
+        return not self.asked.isdisjoint(goals)
+
+    def wants(self, *goals: str) -> bool:
+        return self.asks(*goals) or not self.inferred.isdisjoint(goals)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """All the packages asked for, since one may decide another's version."""
+
+    packages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way to install. The commands are ready for the shell."""
+
+    tool: str  # pip, uv or conda
+    commands: tuple[str, ...]
+    remark: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    package: str
+    build: str | None  # None when no build suits the machine
+    why: str
+    as_of: str  # the month of the data behind it, as 2026-12
+    wheel: str | None = None  # in the spelling of the project's file names; * is any text
+    routes: tuple[Route, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Keeping secrets, names and addresses out of what is printed or saved."""
