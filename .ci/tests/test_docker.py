@@ -121,7 +121,8 @@ def test_the_step_runs_on_the_images_own_python_and_leaves_nothing(builder):
     text = re.sub(r"(?s).*FROM \$BASE\n", "", (EXAMPLES / "cuda.Dockerfile").read_text())
     text = with_python + text + "RUN test ! -e /tmp/gpudoctor\n"
     built = builder.build(text, "--build-arg", "GOAL=docker")
-    assert "No problems found" in built.stdout
+    assert "in /opt/gpudoctor (conda)" in built.stdout
+    assert "COMMIT" in built.stdout
 
 
 def test_a_real_root_is_checked_from_outside(builder):
