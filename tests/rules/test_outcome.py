@@ -59,6 +59,8 @@ def test_a_message_in_a_warning_or_in_source_is_a_warning(catalog, log):
         (traceback(f"RuntimeError: {OOM}"), " 12%|#  | 12/100 [00:12, 1.0it/s]\nDone", "error"),
         (f"{OOM}\n{traceback('ValueError: no batch')}", TRAINING, "error"),
         (f"{OOM}\nSegmentation fault", f"$ python b.py\n{TRAINING}", "error"),
+        (OOM, "In [2]:\nfine", "warning"),
+        (f"{OOM}\nmain: error: no context", f"In [2]:\n{TRAINING}", "error"),
         (f'"{OOM}"', "Segmentation fault", "error"),
         (f"RuntimeError: {OOM}", "Build did NOT complete successfully", "error"),
         (f"RuntimeError: {OOM}", "===== 1 failed, 12 passed in 3.1s =====", "error"),

@@ -52,8 +52,8 @@ _RELAYED = (
 )
 _PROGRESS = Pattern(
     r"\b(epoch|step|iter|iteration)\W{1,4}\d|loss\W{1,4}\d|\d ?(it/s|s/it|ms/step|s/step)\b"
-    r"|(tokens/s|tokens per second)\b|^In ?\[[\d ]*\]:",
-    ("epoch", "step", "iter", "loss", "it/s", "s/it", "tokens/s", "tokens per second", "in ["),
+    r"|(tokens/s|tokens per second)\b",
+    ("epoch", "step", "iter", "loss", "it/s", "s/it", "tokens/s", "tokens per second"),
 )
 # tqdm draws its bar once more while a program dies.
 _UNFINISHED_BAR = rb"\b\d\d?%\|"
@@ -117,7 +117,9 @@ class Outcome:
         self._went_on = -1  # the last progress with no crash before it in its run
         self._finished = -1  # what came before this belongs to a job that finished
         self._down_since: int | None = None  # from where the run that has crashed made no progress
-        self._downs: deque[range] = deque(maxlen=_MOST_BOUNDARIES)  # the same, of earlier runs
+        self._downs: deque[range] = deque(maxlen=_MOST_BOUNDARIES)  # of earlier runs that failed
+        self._last_reported = -1  # error
+        self._next_cell = -1  # the last notebook cell that started
         self._crash: Excerpt | None = None
         self._error: Excerpt | None = None
         self._runs: deque[int] = deque([-1], _MOST_BOUNDARIES)
@@ -139,6 +141,8 @@ class Outcome:
             done, before = bisect_right(progress, index), done
             self._note_progress(chunk, progress[before:done])
             self._note(sign, chunk.position_of(index))
+            if sign is _NEW_RUN and chunk.bodies[index].startswith((b"In [", b"In[")):
+                self._next_cell = chunk.position_of(index)
         self._note_progress(chunk, progress[done:])
         last = {sign: indexes[-1] for sign, indexes in rows.items() if indexes}
         if _CRASH in last:
@@ -173,6 +177,7 @@ class Outcome:
     def _note(self, sign: Pattern, position: int) -> None:
         if sign in (_CRASH, _REPORTED_ERROR):
             self._latest = max(self._latest, position)
+            self._last_reported = position
             if sign is _CRASH and not self._is_down:
                 self._down_since = max(self._went_on, self._runs[-1])
         elif sign is _SUCCESS:
@@ -180,16 +185,19 @@ class Outcome:
         elif sign is _END:
             self._finished = max(self._finished, self._progress)
         elif sign is _NEW_RUN:
+            stalled = max(self._went_on, self._runs[-1])
+            if self._down_since is not None or self._last_reported > stalled:
+                start = stalled if self._down_since is None else self._down_since
+                self._downs.append(range(start, position))
             self._runs.append(position)
-            if self._down_since is not None:
-                self._downs.append(range(self._down_since, position))
             self._down_since = None
         else:
             self._processes.append(position)
 
     def survived(self, position: int, said_error: bool) -> bool:
         """Output is often flushed after a failure, so mere progress does not refute an error."""
-        went_on = position < self._went_on and not any(position in down for down in self._downs)
+        went_on = position < max(self._went_on, self._next_cell)
+        went_on = went_on and not any(position in down for down in self._downs)
         return position < self._finished or (went_on and not said_error)
 
     @property
