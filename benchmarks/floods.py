@@ -64,6 +64,20 @@ def crash_loop(rng: random.Random) -> str:
     return f"{start} Traceback (most recent call last):\n{''.join(frames)}{start} {ERROR}"
 
 
+def training(rng: random.Random) -> str:
+    return (
+        f"2026-03-01 10:00:{rng.randrange(60):02} INFO step {rng.randrange(99999)} "
+        f"loss={rng.random():.4f} lr=3e-4 throughput {rng.randrange(9999)} samples/s\n"
+    )
+
+
+def with_errors(lines: Callable[[random.Random], str]) -> Callable[[random.Random], str]:
+    """One line in a hundred is one of 20 of the catalog's examples."""
+    rules = (rule for rule in load_catalog().rules.values() if rule.severity == "error")
+    errors = random.Random(3).sample([text for rule in rules for text in rule.examples], 20)
+    return lambda rng: f"{rng.choice(errors)}\n" if rng.random() < 0.01 else lines(rng)
+
+
 def write_log(path: Path, lines: Callable[[random.Random], str], gigabytes: float) -> None:
     rng = random.Random(1)
     block = "".join(lines(rng) for _ in range(20_000)).encode()
@@ -100,8 +114,16 @@ def logs(folder: Path, options: Namespace) -> None:
 
     others = {"colours and prefixes": server, "HIP's trace": hip, "a varied build log": build}
     for name, lines in others.items():
-        write_log(log, lines, size)
-        compare({f"{name}, {size:g} GB": [*EXPLAIN, log], "rg": yardstick}, rounds=3)
+        write_log(log, lines, size / 10)
+        compare({f"{name}, {size / 10:g} GB": [*EXPLAIN, log], "rg": yardstick}, rounds=3)
+    quiet = folder / "quiet"
+    write_log(quiet, training, size / 100)
+    write_log(log, with_errors(training), size / 100)
+    compare(
+        {f"20 errors, {size / 100:g} GB": [*EXPLAIN, log], "quiet": [*EXPLAIN, quiet]}, rounds=3
+    )
+    write_log(log, with_errors(training), size / 10)
+    show(f"20 errors, {size / 10:g} GB", once([*EXPLAIN, log]))
     write_log(log, crash_loop, size / 20)
     show(f"a crash loop, {size / 20:g} GB", once([*EXPLAIN, log]))
     write_log(log, lambda rng: sycl(rng).replace("\n", " "), size / 10)
