@@ -1,7 +1,7 @@
 """The public records: what the user asks for, what checks report, and what reports hold."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
@@ -306,11 +306,14 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Route:
-    """One way to install. The commands are ready for the shell."""
+    """One way to install. A picker gives either `commands` that are ready for the shell, or
+    `steps` as a rule file writes them, with `values` that take the place of the machine's."""
 
-    tool: str  # pip, uv or conda
-    commands: tuple[str, ...]
+    tool: str  # pip, uv, conda, poetry or pixi
+    commands: tuple[str, ...] = ()
     remark: str = ""
+    steps: tuple[Mapping[str, object] | str, ...] = field(default=(), compare=False)
+    values: Mapping[str, Value] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

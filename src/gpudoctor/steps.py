@@ -122,7 +122,8 @@ Operation = (
 
 @dataclass(frozen=True)
 class Step:
-    # "variable", "file", "group", "limit", "command", "restart", "follow-up", or the installer
+    # "variable", "file", "group", "limit", "cmake", "command", "restart", "follow-up", or the
+    # installer
     kind: str
     operations: tuple[Operation, ...]
     scope: Scope | None = None  # None for a plain command, whose effect is not known
@@ -132,11 +133,11 @@ class Step:
     host_only: bool = False  # of no use in a container or an image
     packages: tuple[str, ...] = ()  # what it installs
     removes: tuple[str, ...] = ()  # the packages that give way to those
-    options: tuple[str, ...] = ()  # those that the user's own install command would take too
+    options: tuple[str, ...] = ()  # those that the user's own pip or cmake command can take
     instead: bool = False  # it takes the place of the command that failed
     folders: tuple[str, ...] = ()  # where an installer replaces files
     changes: tuple[str, ...] = ()  # other paths that its programs write, for undoing
-    undo: str | None = None  # a command to run when those paths are back
+    undo: Program | None = None  # to run when those paths are back
     commands: tuple[str, ...] = ()  # the step in the report's shell
 
     @property
@@ -147,10 +148,6 @@ class Step:
     def is_afterthought(self) -> bool:
         """The steps before it are whole without it, and the user takes it when it suits them."""
         return self.kind in ("restart", "follow-up")
-
-
-def plain(command: str) -> Step:
-    return Step("command", (Shell(command),), manual=True)
 
 
 def paths_of(operation: Operation) -> tuple[str, ...]:

@@ -57,9 +57,9 @@ def test_no_line_of_the_catalog_disrupts_or_is_for_another_system(machine):
     "step",
     [
         "acme-setup --repair",
-        {"run": "sudo nvidia-smi --gpu-reset", "scope": "system", "manual": True},
-        {"restart": "sudo systemctl restart docker"},
-        {"reboot": "sudo reboot"},
+        {"run": "nvidia-smi --gpu-reset", "scope": "system", "manual": True},
+        {"restart": "systemctl restart docker"},
+        {"reboot": "reboot"},
         {"apt": ["nvidia-driver-580"]},
         {"apt": ["linux-generic-hwe-24.04"]},
         {"dnf": ["gcc"]},
@@ -72,10 +72,10 @@ def test_a_fix_with_one_step_that_may_not_run_is_all_comment(step):
 
 
 def test_only_a_restart_at_the_end_is_split_off():
-    configure = "sudo nvidia-ctk runtime configure --runtime=docker"
-    step = {"run": configure, "scope": "system", "host_only": True}
-    report = report_of(step, {"restart": "sudo systemctl restart docker"})
-    assert live(script, report) == [configure]
+    configure = "nvidia-ctk runtime configure --runtime=docker"
+    step = {"run": configure, "scope": "system", "root": True, "host_only": True}
+    report = report_of(step, {"restart": "systemctl restart docker"})
+    assert live(script, report) == [f"sudo {configure}"]
     assert "#   sudo systemctl restart docker" in script.render(report)
     assert live(script, report_of(step, system=CONTAINER)) == []
     assert live(dockerfile, report) == []
@@ -93,7 +93,7 @@ def test_apt_installs_on_the_system_that_was_seen_and_removes_nothing():
 
 @pytest.mark.parametrize(("start", "code", "after"), [("bash", 1, ""), ("source", 0, "1 on\n")])
 def test_a_failure_stops_the_script_but_not_a_shell_that_sources_it(tmp_path, start, code, after):
-    steps = ({"run": each, "scope": "project"} for each in ("cd nowhere && true", "echo went on"))
+    steps = ({"run": each, "scope": "project"} for each in ("false", "echo went on"))
     text = script.render(report_of({"set": {"A": "1"}}, *steps))
     assert "run it with `source`" in text
     (tmp_path / "fix.sh").write_text(text)

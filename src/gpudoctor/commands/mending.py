@@ -17,7 +17,7 @@ from ..fixes.outcome import Outcome
 from ..fixes.plan import NEEDS_SYSTEM, PENDING, History, Item, Plan, make_plan
 from ..logs.sources import text_source
 from ..model import Finding, Report
-from ..steps import Step, Variable, expand
+from ..steps import Step, Variable, value_after
 from .explain import explain
 from .fix import Request, for_its_python, place_of
 from .run import run
@@ -176,7 +176,7 @@ class _Mending:
             if amendment := item.amendment:
                 self._command += amendment.words
                 os.environ.update(
-                    {v.name: expand(v.value, os.environ) for v in amendment.variables}
+                    {v.name: value_after(v, os.environ) or "" for v in amendment.variables}
                 )
                 now.variables += ((Step("variable", (), "shell"), v) for v in amendment.variables)
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from .. import steps
 from ..model import Fix
 from ..steps import Operation, Step, Variable, pieces
+from .plain_commands import without_sudo
 
 # Joins the parts of a step, which must stop at the first failure even when they are pasted.
 AND_THEN = " &&\n"
@@ -17,14 +18,16 @@ AND_THEN = " &&\n"
 def with_steps(fix: Fix, new: Iterable[Step], sudo: bool) -> Fix:
     rendered = tuple(replace(step, commands=commands(step, sudo)) for step in new)
     lines = tuple(command for step in rendered for command in step.commands)
-    return replace(fix, steps=rendered, commands=lines)
+    verify = fix.verify if sudo else fix.verify and without_sudo(fix.verify)
+    return replace(fix, steps=rendered, commands=lines, verify=verify)
 
 
 def commands(step: Step, sudo: bool = False) -> tuple[str, ...]:
     if step.variables:
         return tuple(assignments(step.variables))
     lead = "sudo " if sudo and step.root else ""
-    return (AND_THEN.join(line(operation, lead) for operation in step.operations),)
+    text = AND_THEN.join(line(operation, lead) for operation in step.operations)
+    return (text,) if text else ()
 
 
 def assignments(variables: Sequence[Variable]) -> Iterator[str]:
@@ -78,7 +81,7 @@ def line(operation: Operation, sudo: str = "") -> str:
         case steps.Variable():
             return next(assignments([operation]))
         case steps.Shell(text):
-            return text
+            return text if sudo else without_sudo(text)
         case steps.Program(output=str(output)):
             tidy = line(steps.Delete((output,)), sudo)
             return f"({line(replace(operation, output=None), sudo)} || ! {tidy})"

@@ -6,7 +6,6 @@ from dataclasses import replace
 from ..model import Finding
 from ..steps import Shell, Step, Variable, pieces
 from . import bash
-from .quoting import without_sudo
 
 _ONLY_IN_A_SHELL = ("HOME", "PWD", "USER")
 
@@ -30,7 +29,7 @@ def as_lines(steps: Sequence[Step]) -> tuple[str, ...]:
         for operation in () if step.variables else step.operations:
             text = bash.line(operation)
             if isinstance(operation, Shell):
-                waiting.append(_enclosed(without_sudo(text), alone=len(steps) == 1))
+                waiting.append(_enclosed(text, alone=len(steps) == 1))
             else:
                 waiting += text.split(bash.AND_THEN)
     return (*lines, *_run(waiting))

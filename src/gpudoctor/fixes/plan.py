@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from ..model import Finding, Fix, Report
 from ..steps import Operation, Program, Step, expand, paths_of
+from . import bash, cmake
+from .amending import amended
 from .packages import name_in
 from .safety import judge
 from .variables import Place, fault_in, resolved
@@ -88,7 +90,8 @@ def _item(finding: Finding, place: Place, command: Sequence[str], history: Histo
     elsewhere = None if finding.system else "it is for another machine or container"
     for fix in finding.fixes:
         steps, obstacle = judge(finding, fix, is_tried=bool(command))
-        item = _for_command(Item(finding, fix, steps), command)
+        steps, amendment = amended(steps, command)
+        item = Item(finding, fix, steps, amendment=amendment)
         if (
             obstacle := place.obstacle
             or elsewhere
@@ -113,25 +116,12 @@ def _item(finding: Finding, place: Place, command: Sequence[str], history: Histo
     return first_fault or Item(finding, obstacle="no fix is known for this machine")
 
 
-def _for_command(item: Item, command: Sequence[str]) -> Item:
-    """An install with other options is left to the user's own install command."""
-    programs = {os.path.basename(word).rstrip("0123456789.") for word in command[:3]}
-    installs = programs & {"pip", "uv"} and {"install", "add", "sync"} & set(command[:4])
-    if not (installs and item.steps and item.steps[-1].options):
-        return item
-    *earlier, last = item.steps
-    options = () if set(last.options) <= set(command) else last.options
-    variables = tuple(v for op in last.operations if isinstance(op, Program) for v in op.variables)
-    amendment = Program(options, variables) if options or variables else None
-    return replace(item, steps=tuple(earlier), amendment=amendment)
-
-
 def _obstacle(item: Item, fix: Fix, place: Place, command: Sequence[str]) -> str | None:
     if item.finding.supplier:
         return f"its rule comes from {item.finding.supplier}"
     if not item.actions:
         return "it takes more than a command"
-    added = item.amendment.words if item.amendment else ()
+    added = [bash.line(item.amendment)] if item.amendment else []
     text = " ".join([*added, *(each for step in item.steps for each in step.commands)])
     typed = {name_in(word) or word for word in command}
     strange = (w for w in fix.untrusted if (name_in(w) or w) not in typed)
@@ -156,7 +146,7 @@ def _leads_out(step: Step, place: Place) -> bool:
     homes = [place.project, *filter(None, [place.prefix])]
     named = (*step.changes, *(path for each in step.operations for path in paths_of(each)))
     paths = (os.path.join(place.project, expand(path, place.environment())) for path in named)
-    is_local = step.kind in ("file", "command")
+    is_local = step.kind in ("file", "cmake", "command")
     return is_local and not all(any(_lies_in(path, home) for home in homes) for path in paths)
 
 
@@ -167,6 +157,8 @@ def _of_step(step: Step, place: Place, command: Sequence[str]) -> str | None:
         return "it takes the place of your command"
     if step.variables:
         return place.why_not_saved if step.scope != "shell" else None
+    if step.kind == "cmake":
+        return cmake.obstacle(step, place.project, command)
     if step.root and not place.is_root and not shutil.which("sudo"):
         return "it needs root, and there is no sudo"
     if step.kind not in ("pip", "uv", "poetry", "pixi", "conda"):

@@ -1,7 +1,6 @@
 """Steps as commands for Windows PowerShell, which has neither && nor ||."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -9,15 +8,9 @@ from itertools import takewhile
 from .. import steps
 from ..model import Finding, Fix, Report
 from ..steps import Operation, Step, Variable, pieces
+from .plain_commands import on_windows
 
 NO_FAILURE_YET = "$global:LASTEXITCODE = 0"
-_UNIX_ONLY = re.compile(
-    r"(?:^|[|&;] )(?:sudo|apt-get|dnf|ldconfig|ln|ls|rm|grep|sed|source|find|dmesg|lspci|ulimit"
-    r"|chmod|which|for|if|mkdir|env|apt-mark|rpm|command|hash|df|free|getent|journalctl|ldd|uname"
-    r"|strace|dkms|mokutil|head|tail|awk|systemctl|export|unset)\b"
-    r"|\$\(|/(?:dev|usr|etc|opt|proc|sys)/|^\w+=|^\(|\n"
-)
-_QUOTED = re.compile(r"""(?:'[^']*'|"'")+|"[^"]*\"""")
 _QUOTE_MARKS = re.compile("['\u2018-\u201b]")  # PowerShell takes curly quotes for straight ones
 
 
@@ -30,7 +23,7 @@ def for_windows(finding: Finding) -> Finding:
     put it on Linux's search paths."""
     fixes = [_first_steps(fix) for fix in finding.fixes]
     whole = [new for new, old in zip(fixes, finding.fixes, strict=True) if _is_whole(new, old)]
-    confirm = finding.confirm and plain_command(finding.confirm)
+    confirm = finding.confirm and on_windows(finding.confirm, _literal)
     return replace(finding, fixes=tuple(whole or fixes), confirm=confirm)
 
 
@@ -46,10 +39,9 @@ def _first_steps(fix: Fix) -> Fix:
     )
     return replace(
         fix,
-        summary=fix.summary.replace("your shell's profile", "the system settings"),
         steps=kept,
         commands=tuple(step.commands[0] for step in kept),
-        verify=fix.verify and plain_command(fix.verify),
+        verify=fix.verify and on_windows(fix.verify, _literal),
         proven=False,
     )
 
@@ -88,7 +80,7 @@ def _line(operation: Operation) -> str | None:
         case steps.Variable():
             return _assignment(operation)
         case steps.Shell(text):
-            return plain_command(text)
+            return on_windows(text, _literal)
         case steps.Program(output=str(output)):
             run, tidy = _line(replace(operation, output=None)), _line(steps.Delete((output,)))
             return run and f"{run}; if ($LASTEXITCODE) {{ {tidy} }}"
@@ -146,14 +138,6 @@ def _text(text: str) -> str:
 
 def _call(words: Sequence[str]) -> str:
     text = " ".join(w if re.fullmatch(r"[\w%+=:./-]+", w, re.A) else _literal(w) for w in words)
-    return f"& {text}" if text.startswith("'") else text
-
-
-def plain_command(text: str) -> str | None:
-    """A plain command is kept if it calls a program that Windows has, with PowerShell's quotes."""
-    if _UNIX_ONLY.search(text) or re.search(r"[$`]|&&|\|\|", re.sub(r"'[^']*'", "", text)):
-        return None
-    text = _QUOTED.sub(lambda quoted: _literal("".join(shlex.split(quoted[0]))), text)
     return f"& {text}" if text.startswith("'") else text
 
 

@@ -3,12 +3,6 @@
 import re
 import shlex
 
-_SUDO = re.compile(r"(?:^|(?<=[|&;] )|(?<=&&\n)|(?<=\()|(?<=; do )|(?<=; then ))sudo (?!-)")
-
-
-def without_sudo(command: str) -> str:
-    return _SUDO.sub(lambda m: m[0] if open_quote(command[: m.start()]) else "", command)
-
 
 def quoted(words: tuple[str, ...], quote: str) -> str:
     text = " ".join(words)

@@ -1,6 +1,5 @@
 """Steps that reach the inspected process: a service gets its variables from a drop-in."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,13 +16,10 @@ from ..steps import (
     Write,
     literal,
     pieces,
-    plain,
     value_after,
 )
 from .bash import with_steps
-from .quoting import without_sudo
 
-_LOGIN = re.compile(r",? (?:and|then) log (?:in again|out and (?:back )?in(?: again)?)")
 _LIMITS = {"l": "LimitMEMLOCK", "n": "LimitNOFILE", "s": "LimitSTACK", "v": "LimitAS"}
 
 
@@ -37,20 +33,14 @@ def for_process(finding: Finding, host: Host) -> Finding:
     # Commands get typed in the user's shell, whoever the process runs as.
     sudo = host.shell().system().uid != 0
     fixes = (_adapted(fix, finding.id, process, host) for fix in finding.fixes)
-    return replace(finding, fixes=tuple(_rendered(fix, sudo) for fix in fixes))
-
-
-def _rendered(fix: Fix, sudo: bool) -> Fix:
-    if sudo:
-        return with_steps(fix, fix.steps, sudo)
-    steps = (s if s.scope else plain(without_sudo(s.commands[0])) for s in fix.steps)
-    return with_steps(replace(fix, verify=fix.verify and without_sudo(fix.verify)), steps, sudo)
+    return replace(finding, fixes=tuple(with_steps(fix, fix.steps, sudo) for fix in fixes))
 
 
 def _adapted(fix: Fix, rule: str, process: Process, host: Host) -> Fix:
     kept: list[Step] = []
     settings: list[str] = []
     variables: dict[str, str | None] = {}
+    summary = f"{fix.summary}. For {process.service}, with a drop-in"
     for step in fix.steps:
         first = step.operations[0]
         if process.service and step.variables:
@@ -61,6 +51,7 @@ def _adapted(fix: Fix, rule: str, process: Process, host: Host) -> Fix:
             )
         elif isinstance(first, JoinGroups) and process.service and not process.user_service:
             settings.append(f"SupplementaryGroups={' '.join(first.groups)}")
+            summary = f"Have {process.service} join {' and '.join(first.groups)}, with a drop-in"
         elif isinstance(first, JoinGroups):
             kept.append(replace(step, operations=(replace(first, user=process.user),)))
         elif step.kind in ("variable", "limit"):
@@ -68,7 +59,6 @@ def _adapted(fix: Fix, rule: str, process: Process, host: Host) -> Fix:
         else:
             kept.append(step)
     if settings or variables:
-        summary = f"{_LOGIN.sub('', fix.summary)}. For {process.service}, with a drop-in"
         verify = f"gpudoctor check --service {shlex.quote(process.service or '')}"
         steps = (
             *(s for s in kept if not s.is_afterthought),

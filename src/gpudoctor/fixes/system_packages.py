@@ -28,7 +28,12 @@ MANAGERS = {
     ),
     "dnf": Manager(("dnf", "install", "-y"), _RPMS, ("rpm", "-e"), ("/etc/yum.repos.d",)),
     "zypper": Manager(("zypper", "install", "-y"), _RPMS, ("rpm", "-e"), ("/etc/zypp/repos.d",)),
-    "pacman": Manager(("pacman", "-S", "--needed"), ("pacman", "-Q"), ("pacman", "-R"), ()),
+    "pacman": Manager(
+        ("pacman", "-S", "--needed", "--noconfirm"),
+        ("pacman", "-Q"),
+        ("pacman", "-R", "--noconfirm"),
+        (),
+    ),
 }
 # A new driver stops the loaded one from working until a reboot, and a bad kernel stops the boot.
 _DRIVER_OR_KERNEL = re.compile(

@@ -21,7 +21,8 @@ ACTIONS: Mapping[str, Mapping[str, type]] = {
     "pip": {**_PIP, **dict.fromkeys(("pip", "replaces", "shares", "options"), list)},
     "conda": {"conda": list, "channel": str},
     **{
-        key: {key: list} for key in ("remove", "apt", "dnf", "zypper", "pacman", "groups", "delete")
+        key: {key: list}
+        for key in ("remove", "apt", "dnf", "zypper", "pacman", "cmake", "groups", "delete")
     },
     **{key: {key: str} for key in ("folder", "restart", "reboot", "then")},
     **{key: {key: str, "to": str} for key in ("link", "move")},
@@ -45,6 +46,9 @@ def fault_in(step: Table) -> str | None:
         return f"scope must be one of {', '.join(SCOPES)}"
     if not step.get("limit", {}).keys() <= set(LIMITS):
         return f"a limit must be one of {', '.join(LIMITS)}"
+    for key in step.keys() & {"run", "undo", "restart", "reboot"}:
+        if not set(step[key].split()).isdisjoint(("sudo", "&&", "||", "|", ";", ">", ">>")):
+            return f"{key} is one program, and no shell reads it; for sudo, give root = true"
     empty = (key for key, value in step.items() if value in ([], {}) and key != "replaces")
     return next((f"{key} is empty" for key in empty), None)
 

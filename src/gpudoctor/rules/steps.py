@@ -9,11 +9,12 @@ from typing import Any
 
 from .. import steps as ops
 from ..errors import Unknown
+from ..fixes.cmake import cmake_step
 from ..fixes.packages import Environment, Request, conda_step, pip_step
-from ..fixes.quoting import without_sudo
+from ..fixes.plain_commands import plain
 from ..fixes.system_packages import MANAGERS, install_step
 from ..model import Fix, Value
-from ..steps import Action, Operation, Scope, Step, Variable, literal, plain
+from ..steps import Action, Operation, Scope, Step, Variable, literal
 from .template import Lookup, fill
 from .values import Values
 
@@ -62,7 +63,7 @@ class _Builder:
             key: table[key]
             for key in table.keys() & {"scope", "root", "manual", "host_only", "instead"}
         }
-        marks["undo"] = self._command(table.get("undo", "")) or None
+        marks["undo"] = self._program(table["undo"]) if "undo" in table else None
         yield replace(
             step, **marks, changes=(*step.changes, *self._paths(table.get("changes", ())))
         )
@@ -80,6 +81,8 @@ class _Builder:
             return conda_step(self._words(table["conda"]), channel, self._environment())
         if tool := next((tool for tool in MANAGERS if tool in table), None):
             return install_step(tool, self._words(table[tool]))
+        if "cmake" in table:
+            return cmake_step(self._words(table["cmake"]), self._text("{{build_folder|build}}"))
         if "repository" in table:
             tool = table["manager"]
             lines = tuple(ops.Shell(self._command(each)) for each in table["repository"])
@@ -110,14 +113,16 @@ class _Builder:
         return "user" if path.startswith("$HOME/") or lies_in("home_folder") else "system"
 
     def _running(self, table: Table) -> Step:
-        key = next(key for key in ("run", "restart", "reboot", "then") if key in table)
-        text = self._values.command(table[key], **self._more)
-        line, root = (ops.Shell(self._command(table[key])),), without_sudo(text) != text
-        if key == "run":
-            return Step(table.get("manager", "command"), line, root=root)
-        if key == "then":
-            return Step("follow-up", line, root=root, manual=True)
-        return Step("restart", line, "system", root, key == "reboot", manual=True, host_only=True)
+        if "then" in table:
+            return plain(self._command(table["then"]), "follow-up")
+        if "run" in table:
+            return Step(table.get("manager", "command"), (self._program(table["run"]),))
+        program = self._program(table.get("restart") or table["reboot"])
+        reboot = "reboot" in table
+        return Step("restart", (program,), "system", True, reboot, manual=True, host_only=True)
+
+    def _program(self, template: str) -> ops.Program:
+        return ops.Program(self._words([template]))
 
     def _file_operation(self, table: Table) -> Operation | None:
         if "delete" in table:
@@ -195,13 +200,11 @@ class _Builder:
         return fill(template, *self._lookups())
 
     def _command(self, template: str) -> str:
-        command = self._values.command(template, **self._more)
-        return without_sudo(command) if self._values.known("is_root") == "yes" else command
+        return self._values.command(template, **self._more)
 
     def _words(self, templates: Sequence[str]) -> tuple[str, ...]:
         """A value is one word, unless it is a tuple."""
-        lines = (self._values.command(template, **self._more) for template in templates)
-        return tuple(word for line in lines for word in shlex.split(line))
+        return tuple(word for each in templates for word in shlex.split(self._command(each)))
 
     def _names(self, templates: Sequence[str]) -> tuple[str, ...]:
         return tuple(name for template in templates for name in self._text(template).split())

@@ -10,9 +10,8 @@ from itertools import takewhile
 
 from ..errors import Unknown, describe
 from ..fixes.bash import with_steps
-from ..fixes.quoting import without_sudo
+from ..fixes.plain_commands import plain, without_sudo
 from ..model import Finding, Fix, InspectedSystem, Skipped
-from ..steps import Shell, plain
 from .draft import Draft
 from .model import FixTemplate
 from .provenance import only_from_the_log
@@ -117,16 +116,7 @@ def _finished(fix: Fix, draft: Draft, values: Values) -> Fix:
 
 def _rendered(fix: Fix, values: Values) -> Fix:
     steps = fix.steps or tuple(map(plain, fix.commands))
-    if values.known("is_root") != "yes":
-        return with_steps(fix, steps, sudo=True)
-    as_root = (
-        replace(step, operations=(Shell(without_sudo(first.text)), *step.operations[1:]))
-        if isinstance(first := step.operations[0], Shell)
-        else step
-        for step in steps
-    )
-    verify = fix.verify and without_sudo(fix.verify)
-    return with_steps(replace(fix, verify=verify), as_root, sudo=False)
+    return with_steps(fix, steps, sudo=values.known("is_root") != "yes")
 
 
 def _with_route(summary: str, route: str) -> str:

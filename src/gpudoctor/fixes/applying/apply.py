@@ -111,14 +111,14 @@ class Applier:
             copied = overwritten_by(step, self._place.site)
             self._back_up([os.path.realpath(expand(folder, {}))], linked=True, copied=copied)
         deletes = any(isinstance(each, Delete) for each in step.operations)
-        volatile = step.scope != "system" and (deletes or step.kind == "command")
+        volatile = step.scope != "system" and (deletes or step.kind in ("cmake", "command"))
         self._back_up(self._paths(step), volatile=volatile, sudo=bool(sudo))
         if step.kind in MANAGERS:
             if not change.packages:
                 change.packages.append(Packages(step.kind, programs.system_packages(step.kind)))
         elif step.undo:
-            change.undoing.append(step.undo)
-        elif isinstance(join := step.operations[0], JoinGroups):
+            change.undoing.append(bash.line(step.undo, sudo))
+        elif step.kind == "group" and isinstance(join := step.operations[0], JoinGroups):
             change.undoing += _leaving(join, sudo)
         elif (step.kind == "command" and not step.changes) or (
             step.folders and self._place.keeps_no_copies
