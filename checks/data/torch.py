@@ -63,3 +63,8 @@ FIRST_DARWIN_WITH_MPS = (21, 4)  # macOS 12.3
 # The wheels took the C++11 ABI with this torch for this CUDA, and with the next torch for all.
 FIRST_NEW_ABI = ((2, 6), (12, 6))
 FIRST_ALL_NEW_ABI = (2, 7)
+
+
+def triton_beside(tag: str) -> tuple[str, ...]:
+    """In a uv project an index supplies only the packages that name it, and PyPI lacks these."""
+    return tuple(f"triton-{own}" for own in ("rocm", "xpu") if tag.startswith(own))

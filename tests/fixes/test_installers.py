@@ -1,5 +1,6 @@
 """The printed commands, run by the real pip and uv on small stand-ins for the packages."""
 
+import json
 import shutil
 
 import pytest
@@ -68,6 +69,13 @@ def test_torch_is_replaced_alone_or_left_as_it_was(tmp_path, server, tool):
     for _twice in range(2):
         project.do(script)
         assert project.python(TORCH) == "cuda old"
+
+
+def test_what_pick_prints_for_a_uv_project_outlasts_a_sync(tmp_path, server):
+    project = Project(tmp_path, server, "project", "torch")
+    [choice] = json.loads(project.doctor("pick", "torch", "--gpu", "RTX 4090", "--json"))["picks"]
+    project.do("\n".join(choice["routes"][0]["commands"]))
+    assert project.python(TORCH) == "cuda old"
 
 
 def test_a_uv_project_that_cannot_take_the_build_stays_as_it_was(tmp_path, server):

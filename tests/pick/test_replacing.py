@@ -8,6 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from gpudoctor.commands.pick import with_commands
+from gpudoctor.rules.values import Values
 from gpudoctor_checks.base.facts import PythonEnv
 from gpudoctor_checks.packages.pick.routes import installs
 from tests.fixes.index import publish
@@ -31,7 +33,7 @@ def python(tmp_path_factory):
 @pytest.mark.parametrize("tool", ["pip", "uv"])
 @pytest.mark.parametrize("new", ["engine", "enginegpu"])
 @pytest.mark.slow
-def test_the_old_build_stays_until_the_new_one_is_there(tool, new, python, tmp_path):
+def test_the_old_build_stays_until_the_new_one_is_there(tool, new, python, tmp_path, catalog):
     if tool == "uv" and not shutil.which("uv"):
         pytest.skip("uv is not installed")
     env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "PIP_CONFIG_FILE": os.devnull}
@@ -49,13 +51,15 @@ def test_the_old_build_stays_until_the_new_one_is_there(tool, new, python, tmp_p
         "--no-index",
         publish_engine(tmp_path / "old", "engine", "2+cpu"),
     )
-    setup = SimpleNamespace(env=PythonEnv(interpreter=python, kind="venv"))
+    setup = SimpleNamespace(env=PythonEnv(interpreter=python, kind="venv"), project_tool=None)
     index = tmp_path / "new"
-    routes = installs(setup, new, "--index-url", index.as_uri(), replace=["engine"])
-    [[command]] = [route.commands for route in routes if route.tool == tool]
+    routes = installs(setup, new, index=index.as_uri(), replace=["engine"])
+    [route] = [route for route in routes if route.tool == tool]
+    [command] = with_commands(route, Values(catalog)).commands
 
     assert run("sh", "-c", command).returncode != 0
     assert run(python, "-B", "-m", "engine").stdout == "engine 2+cpu\n"
+    assert not (tmp_path / "gpudoctor-wheels").exists()
 
     publish_engine(index, new, "1+gpu")
     done = run("sh", "-c", command)

@@ -39,6 +39,7 @@ def _for_cuda(
     setup: Setup,
     build: Build,
     *more: str,
+    upgrade: bool = False,
     conda: Sequence[str] = (),
     notes: Sequence[str | None] = (),
     wheel: str | None = None,
@@ -49,7 +50,7 @@ def _for_cuda(
     stale = [n for n in others if n != build.name and not n.startswith("jax")]
     words = (requirement_of(build, setup.target), *more)
     on_conda = (*conda, conda_cuda(build.cuda.major)) if conda else ()
-    routes = installs(setup, *words, conda=on_conda, replace=stale and others)
+    routes = installs(setup, *words, upgrade=upgrade, conda=on_conda, replace=stale and others)
     label = (
         f"{build.name} for CUDA {build.cuda.major}"
         if build.name != build.family
@@ -71,7 +72,7 @@ def jax(setup: Setup, wanted: Wanted) -> Choice:
         return choice("jax", rocm, reason(target, build), routes, f"It uses the system's {rocm}.")
     wheel = f"jax_cuda{build.cuda.major}_plugin-*-{python_tag(target)}-*.whl"
     conda = ("jax", "jaxlib=*=*cuda*")
-    return _for_cuda(setup, build, *_cudnn_cap(setup), "--upgrade", conda=conda, wheel=wheel)
+    return _for_cuda(setup, build, *_cudnn_cap(setup), upgrade=True, conda=conda, wheel=wheel)
 
 
 @picker("tensorflow")
@@ -225,11 +226,15 @@ def llama_cpp_python(setup: Setup) -> Choice:
             why = f"Its CUDA wheels do not suit the {target.gpu} with this driver."
     stale = [name] if name in setup.env.packages else []
     # PyPI has only its source, which would quietly compile for the CPU.
-    index = (f"--only-binary={name}", "--extra-index-url", f"{data.LLAMA_CPP_INDEX}/{tag}")
-    routes = installs(setup, name, *index, replace=stale)
+    index, options = f"{data.LLAMA_CPP_INDEX}/{tag}", ("--only-binary", name)
+    routes = installs(setup, name, extra_index=index, options=options, replace=stale)
     if switch and target.os != "windows":
-        variables, remark = f"CMAKE_ARGS=-DGGML_{switch}=on", "or, where no wheel fits, compile it"
         routes += installs(
-            setup, name, "--no-cache-dir", replace=stale, variables=variables, remark=remark
+            setup,
+            name,
+            options=("--no-cache-dir",),
+            replace=stale,
+            variables={"CMAKE_ARGS": f"-DGGML_{switch}=on"},
+            remark="or, where no wheel fits, compile it",
         )[:1]
     return choice(name, tag, why, routes, note)

@@ -1,72 +1,61 @@
-"""The commands that install a choice. Nothing is removed before its replacement is downloaded."""
+"""The ways to install a choice. They are steps as in a fix, and so are rendered like one."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gpudoctor.plugin import Route
 
-from ...base.requirement_names import name_in
 from ..setup.facts import Setup
 
-Command = Sequence[str]
-
-WHEELS = "gpudoctor-wheels"
+Words = tuple[str, ...]
 
 
 def installs(
     setup: Setup,
-    *words: str,
-    uv: Sequence[str] | None = None,
+    *packages: str,
+    index: str = "",
+    extra_index: str = "",
+    torch_backend: str = "",
+    options: Sequence[str] = (),
+    upgrade: bool = False,
     conda: Sequence[str] = (),
     replace: Sequence[str] = (),
-    variables: str = "",
+    variables: Mapping[str, str] | None = None,
     remark: str = "",
 ) -> list[Route]:
     """The routes that this environment has, its own tool first.
 
-    `uv` takes the place of `words` for uv. `replace` names the installed packages that must go.
+    `uv pip` takes `torch_backend` in place of the index. `replace` names the installed packages
+    that must go.
     """
     env = setup.env
     python, first = env.interpreter or "python", []
+    step: dict[str, object] = {
+        "pip": [shlex.join(packages)],
+        "index": index,
+        "extra_index": extra_index,
+        "options": options,
+        "upgrade": upgrade,
+        "with": variables or {},
+    }
     if env.manager == "system":  # a distribution's own Python refuses pip
-        first = [shlex.join([python, "-m", "venv", ".venv"])]
-        python, replace = ".venv/bin/python", ()
+        first, python = ["{{system_python}} -m venv .venv"], ".venv/bin/python"
+    elif replace:
+        step["replaces"] = replace
+    if setup.project_tool:  # its next sync would undo any other install
+        return [Route(setup.project_tool, remark=remark, steps=(step,))]
 
-    def route(tool: str, steps: list[Command]) -> Route:
-        # One line, so that a pasted step does not run after the one before it has failed.
-        line = " && ".join(map(shlex.join, steps))
-        return Route(tool, (*first, f"{variables} {line}".strip()), remark)
+    def route(tool: str, install: Words, uninstall: Words, **changes: object) -> Route:
+        values = {"python": (python,), "pip_install": install, "pip_uninstall": uninstall}
+        values["system_python"] = (env.interpreter or "python",)
+        return Route(tool, remark=remark, steps=(*first, step | changes), values=values)
 
-    into = ["--python", python] if env.interpreter else []
-    routes = [route("uv", _with_uv(into, uv or words, replace))]
+    pip, into = (python, "-m", "pip"), ("--python", python) if env.interpreter else ()
+    backend = {"index": "", "options": [*options, f"--torch-backend={torch_backend}"]}
+    install, uninstall = (("uv", "pip", action, *into) for action in ("install", "uninstall"))
+    routes = [route("uv", install, uninstall, **(backend if torch_backend else {}))]
     if env.manager != "uv":
-        routes.insert(0, route("pip", _with_pip(python, words, replace)))
+        routes.insert(0, route("pip", (*pip, "install"), (*pip, "uninstall", "-y")))
     if conda and env.kind == "conda" and env.prefix:
-        install = [env.conda_tool, "install", "-y", "-p", env.prefix, "-c", "conda-forge", *conda]
-        routes.append(Route("conda", (shlex.join(install),)))
+        routes.append(Route("conda", steps=({"conda": [shlex.join(conda)]},)))
     return routes
-
-
-def _with_pip(python: str, words: Sequence[str], replace: Sequence[str]) -> list[Command]:
-    pip = [python, "-m", "pip"]
-    if not replace:
-        return [[*pip, "install", *words]]
-    # --force-reinstall would also change the versions of numpy and all other dependencies.
-    return [
-        [*pip, "wheel", "-w", WHEELS, *words],
-        [*pip, "uninstall", "-y", *replace],
-        [*pip, "install", "--no-index", "--find-links", WHEELS, *words],
-        ["rm", "-r", WHEELS],
-    ]
-
-
-def _with_uv(into: Command, words: Sequence[str], replace: Sequence[str]) -> list[Command]:
-    def install(anew: Sequence[str]) -> Command:
-        return ["uv", "pip", "install", *into, *(f"--reinstall-package={n}" for n in anew), *words]
-
-    names = [name_in(word) for word in words]
-    steps = [install([name for name in replace if name in names])]
-    if others := [name for name in replace if name not in names]:
-        # They share a folder with the new package, so removing them takes its files too.
-        steps += [["uv", "pip", "uninstall", *into, *others], install(names[:1])]
-    return steps

@@ -1,12 +1,13 @@
 """torch, and the packages that go with one torch."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from gpudoctor.plugin import Choice, Route, Wanted, picker
 
 from ...base.versions import dotted, dotted_of
 from ...data import packages as data
-from ...data.torch import FIRST_NEW_ABI, INDEX
+from ...data.torch import FIRST_NEW_ABI, INDEX, triton_beside
 from ...frameworks.torch.facts import TorchAbi
 from ...solver.families import FOR_PYPI_TORCH
 from ...solver.model import DEFAULT, Want
@@ -21,6 +22,7 @@ _FLASH_ATTN_WHEELS = (
     f"https://github.com/Dao-AILab/flash-attention/releases/download/v{data.FLASH_ATTN_RELEASE}"
 )
 _BUILD_TOOLS = ("setuptools", "wheel", "packaging", "psutil", "ninja")
+_AGAINST_TORCH = ("--no-build-isolation",)
 _GUIDES = {
     "vllm": "See https://docs.vllm.ai/en/stable/getting_started/installation/",
     "sglang": "See https://docs.sglang.io/docs/get-started/install",
@@ -52,7 +54,12 @@ def _torch_requirement(setup: Setup, plan: Plan) -> str:
 
 
 def _routes(
-    setup: Setup, plan: Plan, *more: str, conda: tuple[str, ...] = (), pinned: bool = False
+    setup: Setup,
+    plan: Plan,
+    *more: str,
+    options: tuple[str, ...] = (),
+    conda: tuple[str, ...] = (),
+    pinned: bool = False,
 ) -> list[Route]:
     """Those that install torch, with more packages from its index."""
     # An installer leaves a torch that is already there alone, whatever the index.
@@ -67,8 +74,10 @@ def _routes(
     return installs(
         setup,
         *words,
-        *(("--index-url", f"{INDEX}/{tag}") if tag else ()),
-        uv=(*words, f"--torch-backend={tag}") if tag and not tag.startswith("rocm") else None,
+        *(triton_beside(tag) if setup.project_tool == "uv" else ()),
+        index=f"{INDEX}/{tag}" if tag else "",
+        torch_backend="" if tag.startswith("rocm") else tag,
+        options=options,
         conda=("pytorch-gpu", *conda, conda_cuda(cuda.major)) if cuda and on_conda else (),
         replace=stale,
     )
@@ -150,7 +159,7 @@ def _from_its_index(package: str, setup: Setup, wanted: Wanted, *options: str) -
     version, tag = plan.builds[package].version, _tag(setup, plan)
     # No metadata of torchcodec's says which torch it is for.
     word = f"{package}=={version}" if package == "torchcodec" else package
-    routes = _routes(setup, plan, word, *options, conda=(package,))
+    routes = _routes(setup, plan, word, options=options, conda=(package,))
     return choice(
         package,
         _label(setup, plan),
@@ -182,7 +191,7 @@ def torchcodec(setup: Setup, wanted: Wanted) -> Choice:
 def xformers(setup: Setup, wanted: Wanted) -> Choice:
     if setup.target.vendor not in ("nvidia", "amd"):
         return nothing("xformers", "It needs an NVIDIA or AMD GPU.")
-    return _from_its_index("xformers", setup, wanted, "--only-binary=xformers")
+    return _from_its_index("xformers", setup, wanted, "--only-binary", "xformers")
 
 
 def _after_torch(package: str, setup: Setup, wanted: Wanted, *notes: str | None) -> Choice:
@@ -257,8 +266,8 @@ def _compiled(package: str, setup: Setup, wanted: Wanted) -> Choice:
         return plan
     torch = plan.builds["torch"]
     archs = ";".join(map(str, setup.target.capabilities))
-    variables = f"TORCH_CUDA_ARCH_LIST='{archs}'" if archs and setup.target.os != "windows" else ""
-    build = installs(setup, data.REPOSITORIES[package], "--no-build-isolation", variables=variables)
+    variables = {"TORCH_CUDA_ARCH_LIST": archs} if archs else {}
+    build = installs(setup, data.REPOSITORIES[package], options=_AGAINST_TORCH, variables=variables)
     first = _torch_first(setup, plan)
     routes = _after(first, _after(installs(setup, *_BUILD_TOOLS), build))
     why = "PyPI has no current release of it, so it is compiled against torch."
@@ -319,8 +328,8 @@ def flash_attn(setup: Setup, wanted: Wanted, abi: TorchAbi | None) -> Choice:
             wheel=wheel,
         )
     archs = ";".join(sorted({f"{capability.major}0" for capability in target.capabilities}))
-    variables = "MAX_JOBS=4" + (f" FLASH_ATTN_CUDA_ARCHS='{archs}'" if archs else "")
-    build = installs(setup, "flash-attn", "--no-build-isolation", variables=variables)
+    variables = {"MAX_JOBS": "4"} | ({"FLASH_ATTN_CUDA_ARCHS": archs} if archs else {})
+    build = installs(setup, "flash-attn", options=_AGAINST_TORCH, variables=variables)
     pythons = " to ".join(str(dotted_of(*python)) for python in data.FLASH_ATTN_PYTHON)
     return choice(
         "flash-attn",
@@ -339,11 +348,12 @@ def flash_attn(setup: Setup, wanted: Wanted, abi: TorchAbi | None) -> Choice:
 
 
 def _after(first: list[Route], routes: list[Route]) -> list[Route]:
-    before = {route.tool: route.commands for route in first}
-    return [
-        replace(r, commands=tuple(dict.fromkeys((*before.get(r.tool, ()), *r.commands))))
-        for r in routes
-    ]
+    before = {route.tool: route.steps for route in first}
+
+    def after(route: Route, earlier: tuple[Mapping[str, object] | str, ...]) -> Route:
+        return replace(route, steps=(*earlier, *(s for s in route.steps if s not in earlier)))
+
+    return [after(route, before.get(route.tool, ())) for route in routes]
 
 
 def _engine(package: str, setup: Setup, wanted: Wanted) -> Choice:
@@ -358,12 +368,17 @@ def _engine(package: str, setup: Setup, wanted: Wanted) -> Choice:
         return plan
     build, torch = plan.builds[package], plan.builds["torch"]
     requirement = requirement_of(build, target)
-    index = ("--extra-index-url", f"{INDEX}/{torch.variant}") if torch.variant else ()
+    index, options = f"{INDEX}/{torch.variant}" if torch.variant else "", ("--only-binary", package)
+    if index and setup.project_tool:  # it takes each package from one index
+        first = _routes(setup, plan, *COMPANIONS[1:], pinned=True)
+        routes = _after(first, installs(setup, requirement, options=options))
+    else:
+        routes = installs(setup, requirement, extra_index=index, options=options)
     return choice(
         package,
         f"{requirement}, for CUDA {build.cuda}",
         reason(target, build),
-        installs(setup, requirement, f"--only-binary={package}", *index),
+        routes,
         "It replaces the installed torch with its own, so a fresh environment is best."
         if setup.torch.version
         else None,

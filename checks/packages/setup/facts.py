@@ -12,6 +12,7 @@ from ...solver.model import Target, Want
 class Setup:
     target: Target
     env: PythonEnv
+    project_tool: str | None  # uv, poetry or pixi, when a project of theirs owns it
     torch: Torch
     torch_suits: bool  # it is installed, and is for this machine's GPUs and driver
     toolkit: Dotted | None  # the version of the nvcc that a build would use

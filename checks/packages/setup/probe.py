@@ -4,6 +4,7 @@ from gpudoctor.plugin import Host, Options, probe
 
 from ...amd.rocm.facts import AmdGpus
 from ...base.facts import Described, Machine, PythonEnv
+from ...base.owning_project import Owner
 from ...base.torch_builds import gpu_range
 from ...base.versions import dotted, dotted_of, search_dotted
 from ...data.amd import INTEGRATED_WITH_BUILDS
@@ -23,6 +24,7 @@ def setup(
     options: Options,
     machine: Machine,
     env: PythonEnv,
+    owner: Owner,
     torch: Torch,
     described: Described,
     nvidia: NvidiaGpus,
@@ -68,6 +70,7 @@ def setup(
     return Setup(
         target=target,
         env=env,
+        project_tool=owner.tool,
         torch=torch,
         torch_suits=_suits(torch, target),
         toolkit=toolkit.version if toolkit and toolkit.nvcc else None,

@@ -4,18 +4,21 @@ import json
 import os
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import NamedTuple
 
 from ..engine.inspection import Inspection
 from ..errors import InputError
+from ..fixes import bash, powershell
 from ..fixes.packages import normalised
 from ..host.base import Host
-from ..model import Choice, Options, Wanted
+from ..model import Choice, Options, Route, Wanted
 from ..privacy.secrets import masked
 from ..reports.plain import plural, printable, some_of
 from ..rules.catalog import Catalog, load_catalog
+from ..rules.steps import make_fix
+from ..rules.values import Values
 from .target import open_for_advice
 
 _INDENT = " " * 9
@@ -61,7 +64,8 @@ def pick(catalog: Catalog, host: Host, options: Options, names: Iterable[str]) -
             known = {hook.mark.title.split()[0] for hook in pickers.values()}
             raise InputError(unknown_name("package", name, list(known)))
         hooks[hook.mark.title.split()[0]] = hook
-    facts = Inspection(catalog, host, options).facts
+    inspection = Inspection(catalog, host, options)
+    facts, values = inspection.facts, Values(catalog, machine=inspection.value)
     facts.give(Wanted(tuple(hooks)))
     choices = []
     for name, hook in hooks.items():
@@ -70,12 +74,29 @@ def pick(catalog: Catalog, host: Host, options: Options, names: Iterable[str]) -
             if crash or not facts.skipped:
                 raise RuntimeError(f"{crash.check}: {crash.reason}" if crash else "no answer")
             raise InputError(f"too little is known to pick {name}: {facts.skipped[-1].reason}")
-        choices.append(choice)
+        routes = tuple(with_commands(route, values) for route in choice.routes)
+        choices.append(replace(choice, routes=routes))
     return masked(choices)
 
 
+def with_commands(route: Route, values: Values) -> Route:
+    if not route.steps:
+        return route
+    fix = make_fix(values._with(route.values, assume=True), route.remark, route.steps)
+    if values.known("os") == "windows":
+        commands = tuple(filter(None, map(powershell.command, fix.steps)))
+    else:
+        commands = bash.with_steps(fix, fix.steps, sudo=False).commands
+    return Route(route.tool, commands, fix.summary.removeprefix(". "))
+
+
+def _data(choice: Choice) -> dict[str, object]:
+    routes = [{"tool": r.tool, "commands": r.commands, "remark": r.remark} for r in choice.routes]
+    return {**asdict(choice), "routes": routes}
+
+
 def as_json(answer: Answer) -> str:
-    nodes = [{"names": names, "picks": list(map(asdict, found))} for names, found in answer.groups]
+    nodes = [{"names": names, "picks": list(map(_data, found))} for names, found in answer.groups]
     fleet = {"nodes": nodes, "unreadable": answer.unreadable} if nodes[0]["names"] else {}
     return json.dumps({"schema": 1, "picks": nodes[0]["picks"], **fleet}, indent=2) + "\n"
 
@@ -105,7 +126,8 @@ def _lines(choice: Choice) -> Iterator[str]:
     if choice.wheel:
         yield from _field("Wheel", choice.wheel)
     for route in choice.routes:
-        texts = [f"# {route.remark}"] * bool(route.remark) + list(route.commands)
+        texts = [f"# {route.remark}"] * bool(route.remark)
+        texts += (line for command in route.commands for line in command.split("\n"))
         for number, text in enumerate(texts):
             yield (_INDENT if number else f"  {route.tool}".ljust(len(_INDENT))) + text
     for note in choice.notes:

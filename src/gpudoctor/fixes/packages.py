@@ -154,11 +154,12 @@ def _without_project(request: Request, environment: Environment) -> Step:
 
 def _uv_replacing(request: Request, environment: Environment) -> Iterator[Operation]:
     """uv downloads before it replaces, and keeps the download in its cache, if it has one."""
-    install = (*environment.install, *request.packages, *_sources(request), *_afresh(request))
-    yield Program(install)
+    wanted = (*request.options, *request.packages, *_sources(request))
+    install = (*environment.install, *wanted, *_afresh(request))
+    yield Program(install, request.variables)
     if request.replaces:
         yield Program((*environment.uninstall, *request.replaces))
-        yield Program((*install, "--offline"), otherwise=install)
+        yield Program((*install, "--offline"), request.variables, otherwise=install)
 
 
 def _afresh(request: Request) -> Words:
@@ -174,7 +175,8 @@ def _pip_replacing(request: Request, environment: Environment) -> Iterator[Opera
     """--force-reinstall alone would also upgrade every dependency, such as numpy."""
     fetch = (environment.python, "-m", "pip", "wheel", "--wheel-dir", WHEELS)
     fetched = ("--no-index", "--find-links", WHEELS, *request.packages)
-    yield Program((*fetch, *request.packages, *_sources(request)), output=WHEELS)
+    wanted = (*request.options, *request.packages, *_sources(request))
+    yield Program((*fetch, *wanted), request.variables, output=WHEELS)
     if request.conda_replaces:
         prefix = ("-p", environment.prefix) if environment.prefix in environment.conda else ()
         remove = (environment.conda[0], "remove", "-y", "--force", *filter(None, prefix))
@@ -204,7 +206,7 @@ def _with_uv(request: Request, environment: Environment) -> tuple[Step, str]:
 
     file, settings = literal(f"{environment.project}/pyproject.toml"), environment.settings
     upgrades = (w for name in request.names if request.upgrade for w in ("--upgrade-package", name))
-    renamed = {"--no-binary": "--no-binary-package"}
+    renamed = {"--no-binary": "--no-binary-package", "--only-binary": "--no-build-package"}
     options = (
         *(renamed.get(w, w) for w in request.options if w != "--no-deps"),
         *upgrades,

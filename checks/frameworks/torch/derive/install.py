@@ -1,13 +1,12 @@
 """The commands that replace torch with the build that suits the machine."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gpudoctor.plugin import Fix, Values, installer, make_fix
 
 from ....base.requirement_files import admits
-from ....data.torch import INDEX, JETPACK_6_INDEX
+from ....data.torch import INDEX, JETPACK_6_INDEX, triton_beside
 
 if TYPE_CHECKING:
     from ....solver.model import Build
@@ -109,9 +108,8 @@ def _with_pip(
     packages = _packages(values)
     wanted = [requirement, *packages[1:]]
     index = f"{INDEX}/{tag}" if tag else None
-    # In a uv project an index supplies only the packages that name it, and PyPI lacks these.
-    if values.known("uv_project") and (own := re.match("rocm|xpu", tag or "")):
-        wanted.append(f"triton-{own[0]}")
+    if values.known("uv_project"):
+        wanted += triton_beside(tag or "")
     step: dict[str, object] = {"pip": wanted, "index": index or ""}
     if values.known("torch_from_conda") == "yes":
         step |= {"replaces": [], "conda_replaces": ["pytorch", *packages[1:]]}
