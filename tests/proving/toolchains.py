@@ -135,6 +135,12 @@ def debian_with_gcc():
     return _debian("debian-gcc", debian(), "gcc", "libc6-dev", "make", "cmake", "python3-venv")
 
 
+def debian_with_other_managers():
+    managers = ("dnf", "zypper", "pacman-package-manager")
+    for_repositories = ("makepkg", "libarchive-tools", "createrepo-c")
+    return _debian("debian-managers", debian_with_gcc(), *managers, *for_repositories)
+
+
 def _debian(name, base, *packages):
     # The root trusts the package servers that this machine trusts.
     bundle = "/etc/ssl/certs/ca-certificates.crt"

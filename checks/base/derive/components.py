@@ -148,7 +148,17 @@ def _route(route: str, table: Table, values: Values) -> Fix | None:
         channel = values.fill(table.get("conda_channel", ""))
         summary = f"from the conda channel {channel}" if channel else "from conda-forge"
         steps = [{**steps[0], "channel": channel}]
-    return make_fix(values, summary, [*steps, *table.get(f"{route}_then", ())], packages=packages)
+    steps += table.get(f"{route}_then", ())
+    if table.get("for_cmake") and route != "system":
+        steps.append(_cmake_prefix(table.get("pip_module") if route == "pip" else None))
+    return make_fix(values, summary, steps, packages=packages)
+
+
+def _cmake_prefix(module: str | None) -> Table:
+    """CMake reads neither CPATH nor LIBRARY_PATH when it looks for a file."""
+    wheel = module and "{{site_packages}}/" + module.replace(".", "/")
+    folder = wheel or "{{conda_prefix|$CONDA_PREFIX}}"
+    return {"prepend": {"CMAKE_PREFIX_PATH": folder}, "optional": True}
 
 
 def _wheel_steps(table: Table) -> Iterator[Table]:

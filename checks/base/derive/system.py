@@ -1,5 +1,4 @@
 import posixpath
-import re
 
 from gpudoctor.plugin import derived
 
@@ -37,10 +36,3 @@ def listed_folder(
     """The folder on LD_LIBRARY_PATH that holds the library at fault."""
     holding = (folder for folder in library_path if folder == posixpath.dirname(path or ""))
     return stray_folder or next(holding, None)
-
-
-@derived
-def header_folder(header: str) -> str | None:
-    """Which system library a header belongs to."""
-    owner = re.match(r"(?:lib|xf86)?(EGL|GL|drm|infiniband|numa|va)", header)
-    return owner and owner[1]

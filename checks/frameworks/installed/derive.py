@@ -74,6 +74,18 @@ def onnxruntime_requirement(values: Values, keeper: str | None = None) -> str:
 
 
 @derived
+def newest_onnxruntime(installed_packages: tuple[str, ...], values: Values) -> str | None:
+    """Of the one package that is installed. The newest for a GPU may need another CUDA."""
+    names = (each.partition("==")[0] for each in installed_packages)
+    match [name for name in names if name in ("onnxruntime", "onnxruntime-gpu")]:
+        case ["onnxruntime"]:
+            return "onnxruntime"
+        case ["onnxruntime-gpu"]:
+            return onnxruntime_requirement(values)
+    return None
+
+
+@derived
 def nvjitlink_wheel(values: Values) -> str:
     return _nvidia_wheel("nvidia-nvjitlink", values)
 

@@ -117,3 +117,9 @@ def toolkit_with_api(cuda_toolkits: tuple[str, ...], values: Values) -> str | No
 def symbol_release(missing_symbol: str) -> str | None:
     entry = declared(missing_symbol)
     return f"{_PRODUCTS[entry.product][0]} {entry.added}" if entry and entry.added else None
+
+
+@derived
+def standard_of_name(name: str) -> int:
+    """The C++ standard that brought this member of std, of those that a rule looks for."""
+    return 20 if name == "span" else 17

@@ -21,6 +21,19 @@ def install_torch(_component: str, values: Values) -> Iterator[Fix]:
     return _routes(values.known("gpu_vendor") or in_use, values)
 
 
+@installer("newer-torch")
+def install_newer(_component: str, values: Values) -> Iterator[Fix]:
+    """For the vendor of the installed build, since the machine may only build for a GPU."""
+    vendors = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
+    vendor = vendors.get(values.known("torch_flavour") or "") or values.known("gpu_vendor")
+    return _routes(vendor or "nvidia", values, upgrade=True)
+
+
+@installer("torch-for-nvidia")
+def install_for_nvidia(_component: str, values: Values) -> Iterator[Fix]:
+    return _routes("nvidia", values)
+
+
 @installer("torch-for-amd")
 def install_for_amd(_component: str, values: Values) -> Iterator[Fix]:
     return _routes("amd", values)
@@ -38,7 +51,7 @@ def install_without_conda(_component: str, values: Values) -> Iterator[Fix]:
     yield make_fix(values, "", [{**step, "replaces": [], "conda_replaces": ["pytorch"]}])
 
 
-def _routes(vendor: str, values: Values) -> Iterator[Fix]:
+def _routes(vendor: str, values: Values, upgrade: bool = False) -> Iterator[Fix]:
     if vendor == "apple":
         yield _with_pip(values, "from PyPI", None, "mps")
     elif jetpack := values.known("jetpack"):
@@ -47,7 +60,7 @@ def _routes(vendor: str, values: Values) -> Iterator[Fix]:
         yield from (_for_jetson(values, release) for release in ("6", "4 or 5"))
     elif vendor == "amd" and values.known("os") == "windows":
         yield Fix("from AMD's own index for Windows; see https://rocm.docs.amd.com")
-    elif torch := _suitable_build(vendor, values):
+    elif torch := _suitable_build(vendor, values, upgrade):
         yield from _for_build(values, *torch)
 
 
@@ -60,7 +73,7 @@ def _for_jetson(values: Values, jetpack: str) -> Fix:
     return make_fix(values, summary, [step], _verify(values, "cuda"))
 
 
-def _suitable_build(vendor: str, values: Values) -> "tuple[Build, str] | None":
+def _suitable_build(vendor: str, values: Values, upgrade: bool) -> "tuple[Build, str] | None":
     """The build, and its requirement. Keeping the release keeps what was compiled for it."""
     from ....solver.from_values import target_of
     from ....solver.model import Want
@@ -69,11 +82,13 @@ def _suitable_build(vendor: str, values: Values) -> "tuple[Build, str] | None":
 
     target, installed = target_of(values, vendor), values.known("torch_version")
     companions = [Want(family=name, variants=None) for name in _packages(values)[1:]]
-    for specifier in (f"=={installed}", "") if installed and vendor == "nvidia" else ("",):
+    keeps = installed and vendor == "nvidia" and not upgrade
+    for specifier in (f"=={installed}", "") if keeps else ("",):
         want = Want(family="torch", specifier=specifier, variants=None)
         torch = solve(target, [want, *companions]).builds.get("torch")
         if torch and torch.variant and not specifier:
-            return torch, requirement_of(torch, target)
+            is_no_gain = upgrade and installed and not admits(f">{installed}", torch.version or "")
+            return None if is_no_gain else (torch, requirement_of(torch, target))
         if torch and torch.variant and torch.is_offered and admits(specifier, torch.version or ""):
             return torch, f"torch{specifier}"
     return None

@@ -1,25 +1,19 @@
-"""Which CUDA a fix should install, and what a log's numbers say of versions."""
+"""What a log's numbers and a machine's say of CUDA's versions and architectures."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 
-from gpudoctor.plugin import Fix, Values, derived, installer
+from gpudoctor.plugin import Values, derived
 
-from ...base.cuda_releases import (
+from ....base.cuda_releases import (
     ARCH,
     RENAMED,
     first_toolkit_for,
     last_toolkit_for,
-    misfit_rule,
     release_of,
 )
-from ...base.derive.components import install_table, pinned
-from ...base.versions import Dotted, capability_of, dotted
-from ...data.cuda import FIRST_ON_CONDA, MINIMUM_DRIVER, PTX_RELEASES, UNPUBLISHED
-from ...data.generated import table
-
-_ARCHIVE = "https://developer.nvidia.com/cuda-toolkit-archive"
+from ....base.versions import capability_of, dotted
+from ....data.cuda import MINIMUM_DRIVER, PTX_RELEASES, UNPUBLISHED
+from ....data.generated import table
 
 
 @derived
@@ -149,84 +143,16 @@ def usable_capabilities(gpu_capabilities: str, arch: str = "") -> str | None:
 
 
 @derived
+def sufficient_capabilities(gpu_capabilities: str, arch: str = "") -> str | None:
+    """None when a GPU is older than the architecture that the code needs."""
+    needed = capability_of(arch.removeprefix("sm_")) if arch else None
+    gpus = filter(None, map(dotted, gpu_capabilities.split(";")))
+    return None if needed and any(gpu < needed for gpu in gpus) else gpu_capabilities
+
+
+@derived
 def arch_is_needed(arch: str, gpu_arch: str) -> bool:
     return arch == gpu_arch
-
-
-@installer("cuda-for-driver")
-def install_for_driver(_component: str, values: Values) -> Iterator[Fix]:
-    return _toolkit_of(values, values.known("driver_toolkit") or values.known("ptx_limit_cuda"))
-
-
-@installer("cuda-for-torch")
-def install_for_torch(_component: str, values: Values) -> Iterator[Fix]:
-    return _toolkit_of(values, values.known("torch_cuda"))
-
-
-@installer("cuda-for-arch")
-def install_for_arch(_component: str, values: Values) -> Iterator[Fix]:
-    wanted = values.known("arch_last_cuda") if values.known("arch_state") == "dropped" else None
-    first, driver = (dotted(values.known(name)) for name in ("arch_first_cuda", "driver_toolkit"))
-    # The last of CUDA 11 runs on the same drivers as the first, and is easier to come by.
-    usual = dotted("11.8") if first and first.major <= 11 else None
-    newest = max(filter(None, (first, driver or usual)), default=None)
-    return _toolkit_of(values, wanted or (newest.text if newest else None))
-
-
-@installer("cuda-toolkit")
-def install_toolkit(component: str, values: Values) -> Iterator[Fix]:
-    wanted = dotted(values.known("cuda_version") or values.known("torch_cuda"))
-    if module := _module_for(values, wanted):
-        yield _loading(module)
-    else:
-        yield from install_table(values.components[component], values)
-
-
-@installer("cuda-nvcc")
-def install_nvcc(component: str, values: Values) -> Iterator[Fix]:
-    return install_toolkit(component, values)
-
-
-def _loading(module: str) -> Fix:
-    return Fix(f"by loading the module {module}", (f"module load {module}",), "nvcc --version")
-
-
-def _module_for(values: Values, wanted: Dotted | None) -> str | None:
-    """The nearest of the wanted major that compiles for the GPU, or else the newest that runs."""
-    gpu, driver = (dotted(values.known(name)) for name in ("compute_capability", "driver_cuda"))
-    usable = {
-        name: version.series
-        for name in (values.known("cuda_modules") or "").split()
-        if (version := dotted(name.rpartition("/")[2]))
-        and not (gpu and misfit_rule(version, gpu))
-        and (
-            version.major == wanted.major if wanted else not driver or version.major <= driver.major
-        )
-    }
-    return max(
-        usable,
-        key=lambda name: (wanted is not None and usable[name] <= wanted.series, usable[name]),
-        default=None,
-    )
-
-
-def _toolkit_of(values: Values, version: str | None) -> Iterator[Fix]:
-    if release := dotted(version):
-        if module := _module_for(values, release):
-            yield _loading(module)
-            return
-        version = release.series.text
-        component = values.components["cuda-toolkit"]
-        component = pinned(
-            component,
-            cuda_version=version,
-            cuda_dashed=version.replace(".", "-"),
-            cuda_major=cuda_major(version),
-        )
-        if release.parts < FIRST_ON_CONDA:
-            component = {**component, "conda": []}
-        for fix in [*install_table(component, values)] or [Fix(f"from {_ARCHIVE}")]:
-            yield replace(fix, summary=f"(CUDA {version}) {fix.summary}", verify="nvcc --version")
 
 
 @derived

@@ -1,0 +1,1 @@
+"""CUDA's versions and toolkits, for the text and the fixes of rules."""
