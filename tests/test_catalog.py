@@ -228,3 +228,15 @@ def test_a_value_in_a_rules_text_comes_with_each_of_its_signatures():
         for signature in rule.signatures
         if f"(?P<{name}>" not in " ".join([signature, *rule.requires])
     ] == []
+
+
+def test_a_root_cause_has_a_command_or_a_reason_to_have_none():
+    path = Path(__file__).parent / "rules/without_a_command.toml"
+    excused = " ".join(load_toml(path.read_text("utf-8"), str(path)).values()).split()
+    causes = (rule for rule in RULES if rule.kind == "cause" and rule.severity != "info")
+    in_words = [
+        rule.id
+        for rule in causes
+        if not any(fix.steps or fix.install for each in with_matches([rule]) for fix in each.fixes)
+    ]
+    assert sorted(in_words) == sorted(excused)

@@ -62,6 +62,7 @@ def test_without_a_machine(catalog, text, rule):
         "torch 2.9.0+cu128 on my 5090",
         "12:00:01 training is slow today",
         "INFO model is stuck in a local minimum",
+        "ld: warning: libz.so.1, needed by /torch/nvidia/cudnn/lib/libcudnn_graph.so.9, not found",
     ],
 )
 def test_what_is_not_ours_gets_a_next_step_and_no_finding(catalog, text):

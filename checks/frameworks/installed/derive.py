@@ -86,6 +86,13 @@ def newest_onnxruntime(installed_packages: tuple[str, ...], values: Values) -> s
 
 
 @derived
+def torchcodec_version(installed_packages: tuple[str, ...]) -> str | None:
+    """Each release is built for one torch, so a fix keeps it."""
+    versions = dict(each.partition("==")[::2] for each in installed_packages)
+    return versions.get("torchcodec", "").partition("+")[0] or None
+
+
+@derived
 def nvjitlink_wheel(values: Values) -> str:
     return _nvidia_wheel("nvidia-nvjitlink", values)
 

@@ -63,4 +63,6 @@ def cuda_libraries_are_there(
         major = int(name.rpartition(".")[2])
         if not any(toolkit.version and toolkit.version.major == major for toolkit in toolkits.all):
             seen = item.seen(f"needs {name}, and neither brings nor requires it")
-            yield Problem("wheel.cuda-libraries-missing", seen, package=item.name, cuda_major=major)
+            yield Problem(
+                "wheel.cuda-libraries-missing", seen, package=item.name, needed_major=major
+            )

@@ -8,7 +8,7 @@ _LINES_ABOVE_A_LOG = 5
 # A time, a level or a name from source code shows that a program wrote the line.
 _FROM_A_PROGRAM = (
     r"\d\d:\d\d:\d\d|^\W*(INFO|DEBUG|TRACE|WARN\w*|ERROR)\b|^\W*[\[{]|(Warning|Error):|^\w+_\w+:"
-    r"|\blevel=\w"
+    r"|\blevel=\w|^\S+: (fatal error|error|warning): |: undefined reference to "
 )
 _FROM_A_PERSON = r"(?<![\w/-])(I|i|[Mm]y|[Ww]e)(?=[ '’][a-z])"
 

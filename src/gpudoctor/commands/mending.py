@@ -264,14 +264,7 @@ class _Mending:
             can_be_undone=any(each.run == self._journal.run for each in self._journal.changes),
             variables=tuple(variable for step, variable in variables if step.scope != "shell"),
             command=self._request.command,
-            amended=" ".join(
-                [
-                    *map(bash.assignment, (v for v in for_now if v.action != "unset")),
-                    shlex.join(self._command),
-                ]
-            )
-            if is_amended
-            else None,
+            amended=bash.with_variables(self._command, for_now) if is_amended else None,
             status=self._code,
         )
 

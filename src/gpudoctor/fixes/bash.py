@@ -37,6 +37,13 @@ def assignments(variables: Sequence[Variable]) -> Iterator[str]:
         yield f"export {' '.join(kept)}"
 
 
+def with_variables(words: Sequence[str], variables: Sequence[Variable]) -> str:
+    """A command with these variables for it alone."""
+    kept = [assignment(each) for each in variables if each.action != "unset"]
+    unset = [f"-u {each.name}" for each in variables if each.action == "unset"]
+    return " ".join([*kept, *["env"] * bool(unset), *unset, shlex.join(words)])
+
+
 def assignment(variable: Variable) -> str:
     """An empty entry in a list of folders would stand for the current folder."""
     name, new = variable.name, _in_double_quotes(variable.value)

@@ -50,27 +50,24 @@ def install_nvcc(component: str, values: Values) -> Iterator[Fix]:
     return install_toolkit(component, values)
 
 
-@installer("cuda-11")
-def install_11(_component: str, values: Values) -> Iterator[Fix]:
-    return _toolkit_that(lambda version: version.major == 11, values)
-
-
-@installer("cuda-12")
-def install_12(_component: str, values: Values) -> Iterator[Fix]:
-    return _toolkit_that(lambda version: version.major == 12, values)
+@installer("cuda-of-needed-major")
+def install_major(_component: str, values: Values) -> Iterator[Fix]:
+    return _toolkit_that(lambda version: str(version.major) == values.known("needed_major"), values)
 
 
 @installer("newer-cuda")
 def install_newer(_component: str, values: Values) -> Iterator[Fix]:
     """At least the release that the log asks for, or else later than the one in use."""
     if least := dotted(values.known("least_cuda")):
-        yield from _toolkit_that(lambda version: version >= least, values)
+        yield from _toolkit_that(lambda version: version >= least, values, least.major)
     elif in_use := dotted(values.known("cuda_version")):
         yield from _toolkit_that(lambda version: version > in_use.series, values)
 
 
-def _toolkit_that(is_wanted: Callable[[Dotted], bool], values: Values) -> Iterator[Fix]:
-    """One that also suits the GPU, the driver and torch. An installed one comes first."""
+def _toolkit_that(
+    is_wanted: Callable[[Dotted], bool], values: Values, major: int | None = None
+) -> Iterator[Fix]:
+    """One that also suits the GPU, the driver and torch: an installed one, or else of `major`."""
     names = ("compute_capability", "driver_toolkit", "torch_cuda")
     gpu, driver, torch = (dotted(values.known(name)) for name in names)
 
@@ -89,6 +86,7 @@ def _toolkit_that(is_wanted: Callable[[Dotted], bool], values: Values) -> Iterat
         summary = f"(CUDA {found[0].text} is in {found[1]})"
         yield make_fix(values, summary, steps, "nvcc --version", folder=found[1])
     elif released := sorted(filter(suits, filter(None, map(dotted, table("toolkits"))))):
+        released = [version for version in released if version.major == major] or released
         # Only up to the driver's own version can the driver compile a toolkit's PTX.
         served = [version for version in released if not driver or version <= driver]
         yield from _toolkit_of(values, (served[-1] if served else released[0]).text)
