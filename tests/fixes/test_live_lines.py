@@ -45,7 +45,7 @@ def test_no_line_of_the_catalog_disrupts_or_is_for_another_system(machine):
     report = Report(command="check", findings=tuple(findings(machine)))
     for format, unwanted in (
         (script, DISRUPTS),
-        (dockerfile, f"{DISRUPTS}|systemctl|-smi|cmake -[BS]"),
+        (dockerfile, f"{DISRUPTS}|systemctl|(?<!xpu)-smi|cmake -[BS]"),
     ):
         lines = live(format, report)
         assert len(lines) > 50

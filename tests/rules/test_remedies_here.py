@@ -10,6 +10,7 @@ FOR_CUDA_12 = 'a.cu(3): error: namespace "cub" has no member "Sum"'
 FOR_CUDA_11 = "warp.cu(12): error: texture is not a template"
 NEEDS = "RuntimeError: Transformer Engine requires CUDA {} or newer"
 NEEDS_AMPERE = "ptxas k.ptx, line 80; error : Feature '.bf16' requires .target sm_80 or higher"
+NEEDS_VOLTA = "gemm.cu(1): error: name must be a namespace name\n  using namespace nvcuda;"
 NO_C10_CUDA = "OSError: libc10_cuda.so: cannot open shared object file: No such file or directory"
 OLD_TORCH = "AttributeError: module 'torch' has no attribute 'float8_e4m3fn'"
 NO_CUDA_HEADERS = "a.h:9:10: fatal error: c10/cuda/impl/cuda_cmake_macros.h: No such file"
@@ -55,6 +56,7 @@ def test_it_is_the_one_that_suits(offered, log, parts, wanted):
         pytest.param(NEEDS.format("13.0"), [nvidia("4090", 570)], id="the driver is too old"),
         pytest.param(NEEDS.format("13.0"), [nvidia("1080", 580)], id="CUDA 13 dropped the GPU"),
         pytest.param(NEEDS_AMPERE, [nvidia("1080", 580)], id="the GPU lacks the feature"),
+        pytest.param(NEEDS_VOLTA, [nvidia("1080", 580)], id="the GPU has no tensor cores"),
         pytest.param(NO_C10_CUDA, ["amd-gpu", "torch-rocm"], id="torch is for this AMD GPU"),
         pytest.param(INTEGRATED, [], id="it may not be a service"),
     ],
