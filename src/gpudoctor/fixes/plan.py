@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model import Finding, Fix, Report
-from ..steps import Operation, Program, Step, expand, paths_of
+from ..steps import Program, Step, expand, paths_of
 from . import bash, cmake
 from .amending import amended
 from .packages import name_in
@@ -178,14 +178,17 @@ def _faults(steps: Sequence[Step], place: Place) -> Iterator[str]:
         for variable in resolved(step.variables, environment):
             if is_unchanged and (fault := fault_in(variable, environment, place)):
                 yield fault
-        yield from filter(None, map(_missing_program, step.operations[:1]))
+        if program := _missing_program(step, place):
+            yield f"{program} is not on PATH"
         is_unchanged &= bool(step.variables)
 
 
-def _missing_program(operation: Operation) -> str | None:
-    if isinstance(operation, Program) and not shutil.which(operation.words[0]):
-        return f"{operation.words[0]} is not on PATH"
-    return None
+def _missing_program(step: Step, place: Place) -> str | None:
+    """sudo also looks in the folders that a user's PATH leaves out."""
+    of_sudo = ["/usr/sbin", "/sbin"] if step.root and not place.is_root else []
+    path = os.pathsep.join([*os.get_exec_path(), *of_sudo])
+    names = (each.words[0] for each in step.operations[:1] if isinstance(each, Program))
+    return next((name for name in names if not shutil.which(name, path=path)), None)
 
 
 def _lies_in(path: str, folder: str) -> bool:
