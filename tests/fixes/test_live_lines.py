@@ -45,11 +45,12 @@ def test_no_line_of_the_catalog_disrupts_or_is_for_another_system(machine):
     report = Report(command="check", findings=tuple(findings(machine)))
     for format, unwanted in (
         (script, DISRUPTS),
-        (dockerfile, f"{DISRUPTS}|systemctl|(?<!xpu)-smi|cmake -[BS]"),
+        (dockerfile, f"{DISRUPTS}|systemctl|-smi|cmake -[BS]"),
     ):
         lines = live(format, report)
         assert len(lines) > 50
-        bare = (re.sub(r"/usr/lib/wsl\S*|wsl-gpu|^(export|ENV) .*", "", line) for line in lines)
+        harmless = r"/usr/lib/wsl\S*|wsl-gpu|--no-install-recommends xpu-smi|^(export|ENV) .*"
+        bare = (re.sub(harmless, "", line) for line in lines)
         assert [line for line in bare if re.search(f"{unwanted}|{foreign}", line)] == []
 
 

@@ -153,14 +153,15 @@ def test_each_package_has_a_build_for_a_common_gpu(catalog, tmp_path, package):
 def test_check_names_the_build_that_pick_does(catalog, tmp_path, framework):
     """The driver runs CUDA 12, and the toolkit is of CUDA 13."""
     parts = (nvidia("4090", 535), {"part": "cuda", "version": "13.0"})
-    picked = shlex.split(commands(picks(catalog, tmp_path / "a", framework, *parts)[framework]))
+    words = shlex.split(commands(picks(catalog, tmp_path / "a", framework, *parts)[framework]))
+    picked = next(word for word in words[4:] if not word.startswith("-"))
     description = {"include": ["ubuntu", "venv", *parts], "options": {"goals": [framework]}}
     [finding] = [
         f
         for f in check(catalog, tmp_path / "b", description).findings
         if f.id == "frameworks.not-installed"
     ]
-    assert shlex.split(finding.fixes[0].commands[0])[-1] in picked
+    assert shlex.split(finding.fixes[0].commands[0])[-1] == picked
 
 
 @pytest.mark.parametrize("part", [nvidia("1080", 580), "amd-gpu"])
