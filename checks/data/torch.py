@@ -64,6 +64,8 @@ FIRST_DARWIN_WITH_MPS = (21, 4)  # macOS 12.3
 FIRST_NEW_ABI = ((2, 6), (12, 6))
 FIRST_ALL_NEW_ABI = (2, 7)
 
+VENDOR_OF_FLAVOUR = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
+
 
 def triton_beside(tag: str) -> tuple[str, ...]:
     """In a uv project an index supplies only the packages that name it, and PyPI lacks these."""

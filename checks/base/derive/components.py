@@ -156,16 +156,19 @@ def _route(route: str, table: Table, values: Values) -> Fix | None:
 
 def _cmake_prefix(module: str | None) -> Table:
     """CMake reads neither CPATH nor LIBRARY_PATH when it looks for a file."""
-    wheel = module and "{{site_packages}}/" + module.replace(".", "/")
-    folder = wheel or "{{conda_prefix|$CONDA_PREFIX}}"
+    folder = _folder_of(module) if module else "{{conda_prefix|$CONDA_PREFIX}}"
     return {"prepend": {"CMAKE_PREFIX_PATH": folder}, "optional": True}
+
+
+def _folder_of(module: str) -> str:
+    return "{{site_packages}}/" + module.replace(".", "/")
 
 
 def _wheel_steps(table: Table) -> Iterator[Table]:
     """A wheel's files are on no search path, and it lacks the link that -lNAME needs."""
     if not (module := table.get("pip_module")):
         return
-    folder = "{{site_packages}}/" + module.replace(".", "/")
+    folder = _folder_of(module)
     found = f"WHEEL=$({{{{python}}}} -c 'import {module} as m; print(m.__path__[0])')"
 
     def prepend(name: str, part: str, first: str = "") -> Table:

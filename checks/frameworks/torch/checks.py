@@ -9,11 +9,11 @@ from ...base.facts import Machine, Pci, PythonEnv
 from ...base.load_faults import Severity, missing_versions, rejection
 from ...base.torch_builds import gpu_range
 from ...base.versions import dotted, dotted_of
+from ...data.torch import VENDOR_OF_FLAVOUR
 from ...intel.facts import IntelGpus
 from ...nvidia.driver.facts import CudaAccess, NvidiaDriver, NvidiaGpus
 from .facts import Torch, TorchLibraries
 
-_VENDORS = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
 _CPU_BUILD_RULES = {
     "nvidia": "torch.cpu-build",
     "amd": "torch.cpu-build-on-amd",
@@ -60,7 +60,7 @@ def flavour_suits_the_hardware(
     if torch.flavour == "cpu" and (vendor or (asked and options.build)):
         rule = _CPU_BUILD_RULES[vendor or "nvidia"]
         yield Problem(rule, seen, severity="error" if asked else "warning", gpu_vendor=vendor)
-    elif options.build or present.get(_VENDORS.get(torch.flavour, "")):
+    elif options.build or present.get(VENDOR_OF_FLAVOUR.get(torch.flavour, "")):
         return
     elif vendor:
         found = Evidence(f"the GPU is {vendor.upper() if vendor != 'intel' else 'Intel'}'s")

@@ -1,6 +1,5 @@
 """torch, and the packages that go with one torch."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from gpudoctor.plugin import Choice, Route, Wanted, picker
@@ -350,10 +349,11 @@ def flash_attn(setup: Setup, wanted: Wanted, abi: TorchAbi | None) -> Choice:
 def _after(first: list[Route], routes: list[Route]) -> list[Route]:
     before = {route.tool: route.steps for route in first}
 
-    def after(route: Route, earlier: tuple[Mapping[str, object] | str, ...]) -> Route:
+    def after(route: Route) -> Route:
+        earlier = before.get(route.tool, ())
         return replace(route, steps=(*earlier, *(s for s in route.steps if s not in earlier)))
 
-    return [after(route, before.get(route.tool, ())) for route in routes]
+    return list(map(after, routes))
 
 
 def _engine(package: str, setup: Setup, wanted: Wanted) -> Choice:

@@ -10,6 +10,7 @@ from gpudoctor.plugin import probe
 from ...base.cuda_releases import misfit_rule
 from ...base.places import ASIDE, depth_in
 from ...base.torch_builds import build_of
+from ...data.torch import VENDOR_OF_FLAVOUR
 from ...manifests.assessment import Assessment
 from ...manifests.model import Installation
 from ...solver.model import Target
@@ -32,7 +33,7 @@ _SYSTEMS = {
 # An exported conda environment names its system's runtime.
 _RUNTIMES = {"vs2015-runtime": "windows", "ucrt": "windows", "ld-impl-linux-64": "linux"}
 _CUDA_LABEL = r"cu\d+"
-_VENDORS = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel", "cpu": "none"}
+_VENDORS = {**VENDOR_OF_FLAVOUR, "cpu": "none"}
 _PLAIN_WORD = (
     r"requ[ie]re?ments?|reqs?|txt|in|toml|ya?ml|py\d*|cfg|lock|pyproject|setup|pixi|uv|poetry|pylock"
     r"|env(ironment)?|conda|base|main|core|common|default|prod(uction)?|runtime|pip|freeze|\d+"

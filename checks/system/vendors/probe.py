@@ -6,13 +6,13 @@ from gpudoctor.plugin import Goals, Options, probe, supersedes, variable
 
 from ...amd.rocm.facts import AmdGpus
 from ...base.facts import Described, DeviceNodes, Pci
+from ...data.torch import VENDOR_OF_FLAVOUR
 from ...frameworks.torch.facts import Torch
 from ...intel.facts import IntelGpus
 from ...nvidia.driver.facts import NvidiaGpus
 from ..kernel.facts import Kernels
 from .facts import Vendors
 
-_OF_TORCH = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
 _APIS = {"amd": "hip", "intel": "level-zero"}
 _AREAS = {"nvidia": "nvidia", "amd": "rocm", "intel": "intel"}
 
@@ -43,7 +43,7 @@ def vendors(
         vendor for vendor in ("nvidia", "intel", "amd") if vendor in present and is_card[vendor]
     ]
     others = [vendor for vendor in ("amd", "intel") if vendor in present and vendor not in cards]
-    of_torch = _OF_TORCH.get(torch.flavour or "") if torch else None
+    of_torch = VENDOR_OF_FLAVOUR.get(torch.flavour or "") if torch else None
     return Vendors((*cards, *others), frozenset(cards), frozenset(working), of_torch)
 
 

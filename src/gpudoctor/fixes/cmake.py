@@ -42,9 +42,10 @@ def for_own_install(step: Step) -> Program | None:
 
 
 def for_own_build(step: Step, command: Sequence[str]) -> Step:
-    named = (word for option, word in pairwise(command) if option == "--build")
-    folder = next(named, "-") if _is_cmake(command) else "-"
-    return step if folder.startswith("-") else cmake_step(step.options, folder)
+    folder = next((word for option, word in pairwise(command) if option == "--build"), None)
+    if folder is None or folder.startswith("-") or not _is_cmake(command):
+        return step
+    return cmake_step(step.options, folder)
 
 
 def obstacle(step: Step, project: str, command: Sequence[str]) -> str | None:

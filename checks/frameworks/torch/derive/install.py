@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gpudoctor.plugin import Fix, Values, installer, make_fix
 
 from ....base.requirement_files import admits
-from ....data.torch import INDEX, JETPACK_6_INDEX, triton_beside
+from ....data.torch import INDEX, JETPACK_6_INDEX, VENDOR_OF_FLAVOUR, triton_beside
 
 if TYPE_CHECKING:
     from ....solver.model import Build
@@ -17,16 +17,14 @@ _VERIFY = """{{python}} -c 'import torch; print(torch.ones(1, device="{device}")
 
 @installer("torch")
 def install_torch(_component: str, values: Values) -> Iterator[Fix]:
-    in_use = {"rocm": "amd", "xpu": "intel"}.get(values.known("torch_flavour") or "", "nvidia")
-    return _routes(values.known("gpu_vendor") or in_use, values)
+    return _routes(values.known("gpu_vendor") or _vendor_in_use(values) or "nvidia", values)
 
 
 @installer("newer-torch")
 def install_newer(_component: str, values: Values) -> Iterator[Fix]:
     """For the vendor of the installed build, since the machine may only build for a GPU."""
-    vendors = {"cuda": "nvidia", "rocm": "amd", "xpu": "intel"}
-    vendor = vendors.get(values.known("torch_flavour") or "") or values.known("gpu_vendor")
-    return _routes(vendor or "nvidia", values, upgrade=True)
+    vendor = _vendor_in_use(values) or values.known("gpu_vendor") or "nvidia"
+    return _routes(vendor, values, upgrade=True)
 
 
 @installer("torch-for-nvidia")
@@ -49,6 +47,10 @@ def install_without_conda(_component: str, values: Values) -> Iterator[Fix]:
     """Removing conda's package deletes files of pip's too."""
     step = {"pip": ["torch{?=={{torch_version}}?}"], "index": "{?{{torch_index}}?}"}
     yield make_fix(values, "", [{**step, "replaces": [], "conda_replaces": ["pytorch"]}])
+
+
+def _vendor_in_use(values: Values) -> str | None:
+    return VENDOR_OF_FLAVOUR.get(values.known("torch_flavour") or "")
 
 
 def _routes(vendor: str, values: Values, upgrade: bool = False) -> Iterator[Fix]:

@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from gpudoctor.plugin import Fix, Values, installer, make_fix
 
-from ....base.cuda_releases import (
-    misfit_rule,
-)
+from ....base.cuda_releases import misfit_rule
 from ....base.derive.components import install_table, pinned
 from ....base.versions import Dotted, dotted
 from ....data.cuda import FIRST_ON_CONDA
